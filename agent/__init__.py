@@ -1,0 +1,1 @@
+"""A MemGPT-style agent with tiered memory."""

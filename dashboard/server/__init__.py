@@ -1,0 +1,1 @@
+"""Routes, guards and background work of `pagefault serve`."""

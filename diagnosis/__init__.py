@@ -1,0 +1,1 @@
+"""Verdicts, health checks, what-if and alerts: functions over a Conversation and its context."""

@@ -1,0 +1,1 @@
+"""Window policies, rankers and token counting, shared by the live agent and the what-if."""

@@ -1,0 +1,1 @@
+"""From spans to Conversations: emitting, decoding, rebuilding and storing."""

@@ -1,0 +1,1 @@
+"""OTLP messages: decoding them, and reading spans and log records out of them."""
