@@ -1,0 +1,1 @@
+"""One module per page, each with a `show(workspace)`. Pages hold no SQL and no rules."""
