@@ -1,0 +1,1 @@
+"""Tells people about findings and silent services, through Apprise."""
