@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from google.protobuf.message import DecodeError
 
+from .batches import scopes_of
 from .errors import BadRequest, Refusal, TooLarge, UnsupportedType
 from .from_json import MAX_DEPTH, parse_json, request_from
 from .read import LogsRequest, Request, TracesRequest
@@ -85,15 +86,9 @@ def parse_protobuf(body: bytes, signal: Signal) -> Request:
 
 def drop_invalid(request: Request) -> tuple[int, str | None]:
     """Removes the spans or log records that cannot be stored. Returns how many, and the reason for the first."""
-    groups: list[Any]
-    if isinstance(request, TracesRequest):
-        groups = [scope.spans for resource in request.resource_spans for scope in resource.scope_spans]
-        fault_of = _span_fault
-    else:
-        groups = [scope.log_records for resource in request.resource_logs for scope in resource.scope_logs]
-        fault_of = _log_fault
+    fault_of = _span_fault if isinstance(request, TracesRequest) else _log_fault
     dropped, reason = 0, None
-    for records in groups:
+    for _, _, records in scopes_of(request):
         if fault := next(filter(None, map(fault_of, records)), None):
             kept = [record for record in records if not fault_of(record)]
             dropped, reason = dropped + len(records) - len(kept), reason or fault
