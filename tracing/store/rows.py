@@ -20,13 +20,17 @@ class Filter(Struct, frozen=True):
     service: str | None = None
     user: str | None = None
     finding: str | None = None
-    """A kind of finding that was not dismissed, or "error" or "warning" for any of that severity."""
+    """A kind of finding that was not dismissed, or "error" or "warning" for any of that severity. "problem" and
+    "unjudged" choose conversations with something unreadable, or with turns that cannot be judged."""
     window: str | None = None
     run_group: str | None = None
     id: str | None = None
 
 
-class ConversationRow(Struct):
+EVERYTHING = Filter()
+
+
+class ConversationFacts(Struct):
     service: str
     id: str
     user: str | None
@@ -47,16 +51,20 @@ class ConversationRow(Struct):
     unjudged_turns: int
     problem: str | None
     """A span that could not be read, or a check that raised."""
-    errors: int = 0
-    """Counted when read, without the dismissed ones."""
-    warnings: int = 0
 
     @property
     def key(self) -> ConversationKey:
         return ConversationKey(self.service, self.id)
 
 
-class FindingRow(Struct):
+class ConversationRow(ConversationFacts):
+    """Its findings are counted when it is read, without the dismissed ones."""
+
+    errors: int = 0
+    warnings: int = 0
+
+
+class FindingFacts(Struct):
     key: str
     service: str
     conversation: str
@@ -75,6 +83,9 @@ class FindingRow(Struct):
     fix: str | None
     closed: bool
     """Whether its turn is closed."""
+
+
+class FindingRow(FindingFacts):
     mark: Mark | None = None
 
 

@@ -1,0 +1,42 @@
+-- Everything here is rebuilt from the record whenever the code or the settings change, so it needs no migrations.
+
+-- Which conversation each fragment of a trace belongs to.
+CREATE OR REPLACE TABLE members (
+    fragment VARCHAR, trace_id VARCHAR, service VARCHAR, conversation VARCHAR, link BLOB, received_ns BIGINT,
+    live BOOLEAN
+);
+CREATE OR REPLACE TABLE link_keys (key BIGINT, fragment VARCHAR);
+
+CREATE OR REPLACE TABLE conversations (
+    service VARCHAR, id VARCHAR, "user" VARCHAR, title VARCHAR, start_ns BIGINT, end_ns BIGINT, turns INTEGER,
+    model_calls INTEGER, model VARCHAR, input_tokens BIGINT, output_tokens BIGINT, cost DOUBLE, "window" VARCHAR,
+    run_group VARCHAR, diagnosed BOOLEAN, unjudged_turns INTEGER, problem VARCHAR, received_ns BIGINT,
+    used_earlier BOOLEAN
+);
+
+CREATE OR REPLACE TABLE contents (
+    service VARCHAR, conversation VARCHAR,
+    snapshot BLOB USING COMPRESSION uncompressed,  -- the Conversation and its diagnosis, already compressed
+    profile BLOB USING COMPRESSION zstd,           -- what the window sweep needs
+    said VARCHAR USING COMPRESSION zstd            -- lower-cased, for text search
+);
+
+CREATE OR REPLACE TABLE calls (
+    service VARCHAR, conversation VARCHAR, key VARCHAR, turn INTEGER, purpose VARCHAR, start_ns BIGINT, model VARCHAR,
+    input_tokens BIGINT, output_tokens BIGINT, cached_tokens BIGINT, cost DOUBLE, has_content BOOLEAN, live BOOLEAN
+);
+
+CREATE OR REPLACE TABLE verdicts (
+    service VARCHAR, conversation VARCHAR, turn INTEGER, time_ns BIGINT, verdict VARCHAR
+);
+
+CREATE OR REPLACE TABLE findings (
+    key VARCHAR, service VARCHAR, conversation VARCHAR, "user" VARCHAR, kind VARCHAR, severity VARCHAR, turn INTEGER,
+    turn_key VARCHAR, time_ns BIGINT, confidence DOUBLE, message VARCHAR, question VARCHAR, answer VARCHAR,
+    evidence VARCHAR, evidence_turn INTEGER, fix VARCHAR, closed BOOLEAN, live BOOLEAN
+);
+
+CREATE OR REPLACE TABLE library_steps (
+    service VARCHAR, conversation VARCHAR, time_ns BIGINT, library VARCHAR, action VARCHAR, name VARCHAR,
+    task VARCHAR, description VARCHAR, body VARCHAR, passed BOOLEAN, calls_saved INTEGER
+);
