@@ -1,5 +1,7 @@
 """The entry point: finds the command, and turns expected errors into one line."""
 
+import logging
+import os
 import sys
 from importlib import import_module
 
@@ -39,6 +41,8 @@ def pagefault() -> None:
 
 
 def main() -> None:
+    os.umask(0o077)  # every file that a command writes holds private conversations
+    logging.basicConfig(format="pagefault: %(message)s")
     try:
         pagefault(prog_name="pagefault")
     except (PagefaultError, OSError) as error:

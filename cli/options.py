@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 FILE = click.Path(dir_okay=False, path_type=Path)
+PORT = click.IntRange(0, 65535)
 
 db = click.option("--db", type=FILE, help="The store.  [default: $PAGEFAULT_DB, or one in your data folder]")
 config = click.option(
