@@ -1,0 +1,103 @@
+// One turn of the chat: its messages, model calls and events, in the order in which they happened.
+
+import { disclosure, h } from "./dom.js";
+import { eventRow, row } from "./events.js";
+import { duration, money, parseJson, tokens, whole } from "./format.js";
+import { icon } from "./icons.js";
+import { SPEAKERS } from "./labels.js";
+import { gist, longText, note, signature, turnBadges } from "./widgets.js";
+
+const ANNOUNCED_BY_NOTICE = ["Heartbeat", "Pressure", "Trigger"];
+
+export function turnSection(app, number) {
+  const { model } = app;
+  const turn = model.turn(number);
+  const name = number ? `Turn ${whole(number)}` : "Before turn 1";
+  const heading = h("h2", h("button.link", { onclick: () => app.goToTurn(number) }, name));
+  const section = h("section.turn", h(".turn-head", heading, h(".rule"), turnBadges(model, number)));
+  for (const element of rowsOf(app, number)) section.append(element);
+  // An agent may answer through a tool such as `send_message`, which leaves no reply among the messages.
+  if (turn?.answer && !model.messagesOf(number).some((entry) => entry.kind !== "person" && entry.text.includes(turn.answer.slice(0, 40)))) {
+    section.append(bubble("reply", turn.answer, turn.step));
+  }
+  if (turn?.gap) section.append(note("unknown", turn.gap.remedy));
+  if (turn && !turn.closed && !turn.answer) section.append(note("info", "This turn is still under way."));
+  return section;
+}
+
+function* rowsOf(app, number) {
+  const { model } = app;
+  const steps = model.stepsOf(number);
+  const calls = steps.map((step) => step.call).filter(Boolean);
+  const events = [...model.eventsOf(number)];
+  const results = new Set(events.filter((event) => event.hits).map((event) => event.result));
+  const announced = new Set(
+    events.filter(({ type }) => ANNOUNCED_BY_NOTICE.includes(type)).map((event) => model.stepOfEvent(event)),
+  );
+  const lastStep = steps.at(-1)?.index ?? 0;
+  events.sort((a, b) => a.call - b.call);
+
+  function* eventsUpTo(call) {
+    while (events[0]?.call <= call) {
+      const event = events.shift();
+      yield atStep(eventRow(event, model), Math.min(model.stepOfEvent(event), lastStep));
+    }
+  }
+
+  function* callsUpTo(step) {
+    while (calls[0]?.step <= step) {
+      yield* eventsUpTo(calls[0].index);
+      yield callRow(app, calls.shift());
+    }
+  }
+
+  const outputs = new Set(calls.flatMap((call) => call.output));
+  for (const entry of model.messagesOf(number)) {
+    yield* callsUpTo(outputs.has(entry.index) ? entry.born : entry.born - 1);
+    // A search's row shows its results, and the row of a heartbeat or warning stands for its notice.
+    if (results.has(entry.index) || (entry.kind === "notice" && announced.has(entry.born))) continue;
+    yield* entryRows(entry);
+  }
+  yield* callsUpTo(Infinity);
+  yield* eventsUpTo(Infinity);
+}
+
+function atStep(element, step) {
+  element.dataset.step = step;
+  return element;
+}
+
+function bubble(kind, text, step, entry) {
+  const speaker = h(".glyph", { role: "img", "aria-label": SPEAKERS[kind] }, icon(kind === "person" ? "person" : "agent"));
+  const body = h(".content", h(".bubble", longText(text)), h(".where"));
+  return h(`.row.message.${kind}`, { "data-step": step, "data-entry": entry }, speaker, body);
+}
+
+function* entryRows(entry) {
+  const { kind, text, born } = entry;
+  const folded = (iconName, line, whole) => {
+    const body = () => h(".card.code", longText(whole, { limit: 2000 }));
+    return atStep(row("quiet", iconName, disclosure(h("code", { dir: "ltr" }, line), body)), born);
+  };
+  if (["person", "reply", "tool_call"].includes(kind)) {
+    if (text || !entry.tool_calls.length) yield bubble(kind === "person" ? kind : "reply", text, born, entry.index);
+  } else {
+    const label = kind === "tool_result" ? "" : `${SPEAKERS[kind]}: `;
+    const line = kind === "notice" ? (parseJson(text)?.type ?? gist(entry)) : gist(entry);
+    yield folded(kind === "tool_result" ? "result" : "info", label + line, text);
+  }
+  for (const call of entry.tool_calls) yield folded("tool", signature(call).slice(0, 200), signature(call));
+}
+
+function callRow(app, call) {
+  const figures = [
+    call.purpose !== "agent" && call.purpose,
+    call.tokens > 0 && `${tokens(call.tokens, call.reported)} tokens`,
+    call.end_ns - call.start_ns >= 1e6 && duration(call.end_ns - call.start_ns),
+    call.cost !== null && money(call.cost),
+  ];
+  const label = [h("strong", `Call ${whole(call.index + 1)}`), figures.filter(Boolean).join(" · ")];
+  const button = h("button", { onclick: () => app.goTo(call.step) }, label);
+  const content = h(".content", button, call.error && note("error", longText(call.error)));
+  return atStep(h(".row.call", h(".glyph"), content), call.step);
+}
