@@ -27,6 +27,11 @@ def well_formed(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
+def keywords(text: str) -> list[str]:
+    """The distinct words as a naive search sees them: split at white space, with punctuation attached."""
+    return list(dict.fromkeys(text.lower().split()))
+
+
 def words(text: str) -> list[str]:
     """In lower case, without punctuation."""
     return _WORD.findall(text.lower().replace("\u2019", "'"))

@@ -1,26 +1,39 @@
 """Token counts by OpenAI's o200k_base vocabulary, which ships in the package and so needs no download."""
 
-from collections.abc import Callable
-from functools import cache
-from importlib import import_module
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
 
 from .messages import Message
 
 MESSAGE_OVERHEAD = 4
 """The role and the markers that chat formats put around each message and tool call."""
 
+_SLICE = 40_000
+"""In characters. The tokenizer refuses a text of over 200,000 tokens, and a character can take four."""
+
 
 @cache
-def _counter() -> Callable[[str], int]:
-    # Imported by name because the compiled module has no type stubs, and on first use because it takes 0.1 s.
-    return import_module("rs_bpe.bpe").openai.o200k_base().count
+def _encoder() -> Callable[[str], list[int]]:
+    # Imported on first use, because it takes 0.1 s.
+    from bpe_openai import get_encoding
+
+    return get_encoding("o200k_base").encode_ordinary
 
 
 def count_tokens(text: str) -> int:
-    return _counter()(text)
+    encode = _encoder()
+    return sum(len(encode(text[start : start + _SLICE])) for start in range(0, len(text), _SLICE))
 
 
 def message_tokens(message: Message) -> int:
-    count = _counter()
-    calls = sum(MESSAGE_OVERHEAD + count(call.name) + count(call.arguments) for call in message.tool_calls)
-    return MESSAGE_OVERHEAD + count(message.text) + calls
+    calls = sum(MESSAGE_OVERHEAD + count_tokens(c.name) + count_tokens(c.arguments) for c in message.tool_calls)
+    return MESSAGE_OVERHEAD + count_tokens(message.text) + calls
+
+
+def schema_tokens(schemas: Iterable[str]) -> int:
+    """For tool definitions, each as JSON text."""
+    return sum(map(_schema_tokens, schemas))
+
+
+# An agent sends the same few definitions in every conversation.
+_schema_tokens = lru_cache(maxsize=512)(count_tokens)

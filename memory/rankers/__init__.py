@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 
 from ..errors import PagefaultError
 from ..messages import Message
+from ..text import keywords, stem, stems, words
 from .ranker import Ranked, Ranker
 
 if TYPE_CHECKING:
     from ..embedding import Embedder
 
-__all__ = ["DEFAULT_RANKER", "RANKERS", "Ranked", "Ranker", "archived_text", "make_ranker"]
+__all__ = ["DEFAULT_RANKER", "RANKERS", "Ranked", "Ranker", "archived_text", "make_ranker", "shared_words"]
 
 RANKERS = ("hybrid", "bm25", "embedding", "keyword")
 DEFAULT_RANKER = "hybrid"
@@ -42,3 +43,14 @@ def make_ranker(name: str, embedder: Embedder | None = None) -> Ranker:
 def archived_text(message: Message) -> str:
     calls = (f"{call.name}({call.arguments})" for call in message.tool_calls)
     return " ".join(filter(None, (f"[{message.role}]", message.text, *calls)))
+
+
+def shared_words(ranker: str, query: str, text: str) -> list[str]:
+    """The words of the query that the named ranker finds in the text."""
+    if ranker == "embedding":
+        return []
+    if ranker == "keyword":
+        present = set(keywords(text))
+        return [word for word in keywords(query) if word in present]
+    present = set(stems(text))
+    return [word for word in dict.fromkeys(words(query)) if stem(word) in present]

@@ -6,12 +6,9 @@ from datetime import date
 
 import numpy as np
 
+from ..text import keywords
 from .arrays import best
 from .ranker import Ranked
-
-
-def keywords(text: str) -> set[str]:
-    return set(text.lower().split())
 
 
 class KeywordRanker:
@@ -27,6 +24,6 @@ class KeywordRanker:
 
     def search(self, query: str, limit: int, among: Sequence[int] | None = None) -> list[Ranked]:
         shared = np.zeros(self._count, np.float32)
-        for word in keywords(query) & self._entries.keys():
+        for word in self._entries.keys() & keywords(query):
             shared[self._entries[word]] += 1
         return best(shared, limit, among, above=0)

@@ -1,0 +1,82 @@
+"""What replayed prompts would cost, with and without the provider's prompt cache."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..pricing import Rates, rates
+from .batch import Batch, Ints, joined
+from .replay import Prompts
+
+MIN_CACHED_TOKENS = 1024
+"""Providers cache no shorter prefix."""
+
+_FREE = Rates(0, 0, 0, 0)
+
+
+class Bill(NamedTuple):
+    last_call_tokens: int
+    """Summed over conversations, like the rest."""
+    total_tokens: int
+    cost: float
+    cached_cost: float
+
+
+class Biller:
+    def __init__(self, batch: Batch, price_as: Rates | None) -> None:
+        self._batch = batch
+        numbers: dict[Rates, int] = {_FREE: 0}
+        chosen = [
+            numbers.setdefault(price_as or rates(model, provider, profile.start_ns) or _FREE, len(numbers))
+            for profile in batch.profiles
+            for model, provider in profile.models
+        ]
+        model_counts = [len(profile.models) for profile in batch.profiles]
+        first_models = np.repeat(np.cumsum(model_counts) - model_counts, batch.call_counts)
+        self._listed = list(numbers)
+        self._choice: Ints = np.array(chosen)[first_models + joined(p.model_indices for p in batch.profiles)]
+        self.unpriced_calls = int(np.count_nonzero(self._choice == 0))
+        self._base = np.array([_row(listed) for listed in self._listed])[self._choice].T.copy()
+        self._fixed = batch.in_tokens(batch.fixed) + batch.unseen
+        self._outputs = batch.in_tokens(batch.outputs)
+
+    def bill(self, prompts: Prompts) -> Bill:
+        batch = self._batch
+        tokens = batch.in_tokens(prompts.lengths) + batch.unseen
+        fresh, read, write, output = self._prices(tokens)
+        others = float((self._outputs * output).sum())
+
+        # The previous prompt is a prefix of this one unless the window's start moved. Then only the fixed part is.
+        moved = np.flatnonzero(batch.warm & (prompts.start != np.roll(prompts.start, 1)))
+        cached = np.minimum(np.roll(tokens, 1), tokens) * batch.warm
+        cached[moved] = self._fixed[moved]
+        cached *= cached >= MIN_CACHED_TOKENS
+        if prompts.summary is not None:
+            # Each flush is a call of its own, which reads the old summary and the evicted messages.
+            flushes = np.flatnonzero(prompts.start > np.maximum(np.roll(prompts.start, 1), batch.first))
+            flushes = flushes[batch.first[flushes] == batch.first[flushes - 1]]
+            evicted = batch.before[prompts.start[flushes]] - batch.before[prompts.start[flushes - 1]]
+            others += float((batch.in_tokens(evicted + prompts.summary[flushes - 1]) * fresh[flushes]).sum())
+            others += float((batch.in_tokens(prompts.summary[flushes]) * output[flushes]).sum())
+
+        uncached = (tokens - cached) * np.where(tokens >= MIN_CACHED_TOKENS, write, fresh)
+        return Bill(
+            last_call_tokens=int(tokens[batch.last_calls].sum()),
+            total_tokens=int(tokens.sum()),
+            cost=others + float((tokens * fresh).sum()),
+            cached_cost=others + float((cached * read).sum() + uncached.sum()),
+        )
+
+    def _prices(self, tokens: Ints) -> NDArray[np.float64]:
+        """Four rows, with a column for each call."""
+        prices, longest = self._base, tokens.max()
+        for number, listed in enumerate(self._listed):
+            for start, tier in listed.tiers:
+                if longest > start:
+                    prices = np.where((self._choice == number) & (tokens > start), np.c_[_row(tier)], prices)
+        return prices
+
+
+def _row(listed: Rates) -> list[float]:
+    return [listed.input, listed.cache_read, listed.cache_write, listed.output]
