@@ -1,12 +1,18 @@
 """The dashboard's script: the frame around every page, and the menu."""
 
+import logging
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 import streamlit as st
 
+from ..memory.errors import PagefaultError
+from .views.kit.markup import draw, quoted
+from .views.kit.parts import notice
 from .workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 STATIC = Path(__file__).with_name("static")
 
@@ -43,7 +49,13 @@ def show_dashboard(workspace: Workspace) -> None:
 
 
 def _show_page(module: str, workspace: Workspace) -> None:
-    import_module(module, __package__).show(workspace)
+    try:
+        import_module(module, __package__).show(workspace)
+    except PagefaultError as error:
+        draw(notice("error", quoted(str(error), 800)))
+    except Exception:
+        log.exception("a page failed")
+        draw(notice("error", "This page could not be drawn. The server's log has the cause; your traces are unharmed."))
 
 
 def _asset(name: str) -> str:

@@ -4,9 +4,9 @@ Streamlit's own `bind` puts an option's label in the address and drops values th
 write the value itself, keep what a link asks for, and return to the first page of results on any change.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -14,6 +14,7 @@ import streamlit as st
 from .markup import clip
 
 Choice = TypeVar("Choice", bound=str)
+Parameters = Callable[[str | None], Mapping[str, object]]
 
 
 def value(name: str) -> str | None:
@@ -70,16 +71,43 @@ def optional(
     return current
 
 
+def pick(
+    label: str,
+    name: str,
+    options: list[str],
+    current: str | None,
+    parameters: Parameters,
+    width: int | Literal["stretch"] = 400,
+) -> None:
+    """A choice that stands for several parameters of the address."""
+    st.selectbox(
+        label,
+        options,
+        index=None,
+        placeholder=label,
+        accept_new_options=True,
+        width=width,
+        label_visibility="collapsed",
+        **_bound(name, current, parameters),
+    )
+
+
 def search_box(label: str, name: str, default: str = "") -> str:
     current = value(name) or default
     st.text_input(label, placeholder=label, type="search", label_visibility="collapsed", **_bound(name, current))
     return current.strip()
 
 
+def text(label: str, name: str, placeholder: str) -> str:
+    current = value(name) or ""
+    st.text_input(label, placeholder=placeholder, width=150, **_bound(name, current))
+    return current
+
+
 def slider(label: str, name: str, low: int, high: int, default: int) -> int:
     """In per cent."""
     current = min(max(number(name) or default, low), high)
-    st.slider(label, low, high, format="%d%%", width=220, **_bound(name, current))
+    st.slider(label, low, high, format="%d%%", **_bound(name, current))
     return current
 
 
@@ -100,9 +128,14 @@ def _changed(changes: Mapping[str, object]) -> dict[str, str]:
     return {name: str(item) for name, item in merged.items() if item not in (None, "")}
 
 
-def _bound(name: str, current: object) -> dict[str, Any]:
+def _bound(name: str, current: object, parameters: Parameters | None = None) -> dict[str, Any]:
     key = f"address:{name}"
-    # Only when it differs: a write would also wipe what is being typed.
+
+    def write() -> None:
+        entered = st.session_state[key]
+        st.query_params.from_dict(_changed(parameters(entered) if parameters else {name: entered}))
+
+    # Only when it differs: setting it also wipes what is being typed.
     if key not in st.session_state or st.session_state[key] != current:
         st.session_state[key] = current
-    return {"key": key, "on_change": lambda: st.query_params.from_dict(_changed({name: st.session_state[key]}))}
+    return {"key": key, "on_change": write}

@@ -23,22 +23,22 @@ UNJUDGED = {"unjudged": "Turns that cannot be judged", "problem": "Unreadable sp
 NAMES = ("q", "period", "from", "to", "service", "user", "finding", "window")
 
 
-def filter_controls(store: Store, shown: Collection[str], findings: dict[str, str] = FINDINGS) -> Filter:
-    """Draws the time and service filters, and those of `q`, `user`, `finding` and `window` that are in `shown`."""
+def filter_controls(store: Store, offered: Collection[str] = (), findings: dict[str, str] = FINDINGS) -> Filter:
+    """Draws the time and service filters, and those of `q`, `user`, `finding` and `window` that are offered.
+
+    One that a link has set is drawn too, so that nothing narrows a page unseen.
+    """
     facets = store.facets()
+    shown = {name for name in NAMES if name in offered or address.value(name)}
     text = address.search_box("Search messages and ids", "q") if "q" in shown else ""
     since, until = _period()
-    return Filter(
-        text=text or None,
-        since_ns=since,
-        until_ns=until,
-        service=address.optional("Service", "service", _same(facets.services)),
-        user=address.optional("User", "user", _same(facets.users), width=125, open_ended=True)
-        if "user" in shown
-        else None,
-        finding=address.optional("Finding", "finding", findings, width=230) if "finding" in shown else None,
-        window=address.optional("Window", "window", _same(facets.windows), width=145) if "window" in shown else None,
+    service = address.optional("Service", "service", _same(facets.services))
+    user = (
+        address.optional("User", "user", _same(facets.users), width=125, open_ended=True) if "user" in shown else None
     )
+    finding = address.optional("Finding", "finding", findings, width=230) if "finding" in shown else None
+    window = address.optional("Window", "window", _same(facets.windows), width=145) if "window" in shown else None
+    return Filter(text or None, since, until, service, user, finding, window)
 
 
 def carried() -> dict[str, str | None]:

@@ -6,7 +6,7 @@ anything that came from a trace, a file or the address.
 
 from collections.abc import Iterable
 from html import escape
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import streamlit as st
 
@@ -42,8 +42,8 @@ def quoted(text: str, limit: int = 400) -> Html:
     return tag("bdi", clip(text, limit))
 
 
-def draw(*children: Child) -> None:
-    st.html(tag("div.pf", *children))
+def draw(*children: Child, width: Literal["stretch", "content"] = "stretch") -> None:
+    st.html(tag("div.pf", *children), width=width)
 
 
 def _join(child: Child) -> str:

@@ -30,14 +30,14 @@ def slice_page(items: Sequence[Item], size: int) -> tuple[list[Item], Position]:
     return fetch_page(lambda limit, offset: (list(items[offset : offset + limit]), len(items)), size)
 
 
-def pager(position: Position) -> Html | None:
+def pager(position: Position, *, to_top: bool = True) -> Html | None:
     page, size, total = position
     if total <= size:
         return None
 
     def step(label: str, to: int) -> Html:
         if 1 <= to <= math.ceil(total / size):
-            return link(address.here(page=to), label, look="button", data_top="")
+            return link(address.here(page=to), label, look="button", data_top="" if to_top else None)
         return tag("span.button.disabled", label)
 
     shown = f"{(page - 1) * size + 1:,} to {min(page * size, total):,} of {total:,}"

@@ -62,6 +62,10 @@ def dotted(*items: Child) -> Html:
     return tag("span.dotted", (tag("span", item) for item in items if item is not None))
 
 
+def excerpt(caption: str, text: str | None) -> Html | None:
+    return tag("figure", tag("figcaption", caption), tag("p", quoted(text, 320), dir="auto")) if text else None
+
+
 def tile(label: str, value: str, note: Child, *, tone: Tone | None = None, href: str | None = None) -> Html:
     body = (
         tag("span.label", glyph(tone) if tone else None, label),

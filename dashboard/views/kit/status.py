@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from ....tracing.store.store import Store
 from ... import links
 from ...workspace import Workspace
 from .figures import plural
@@ -30,20 +29,15 @@ def nothing_recorded() -> Html:
 
 def follow_store(workspace: Workspace) -> None:
     """Redraws the page when the store has changed, and does nothing else meanwhile. Call it before reading."""
-    drawn = store_state(workspace.store), workspace.diagnosis_problem
+    drawn = workspace.store.version, workspace.diagnosis_problem
     just_drawn = True
 
     @st.fragment(run_every=POLL_SECONDS)
     def watch() -> None:
         nonlocal just_drawn
-        if not just_drawn and (store_state(workspace.store), workspace.diagnosis_problem) != drawn:
+        if not just_drawn and (workspace.store.version, workspace.diagnosis_problem) != drawn:
             st.rerun()
         just_drawn = False
 
     with st.container(key="watch"):
         watch()
-
-
-def store_state(store: Store) -> str:
-    """Differs whenever what the pages show may differ."""
-    return repr(store.stats())

@@ -1,0 +1,94 @@
+"""Conversations: search, filter, sort and page through everything recorded."""
+
+import streamlit as st
+
+from ...tracing.store.rows import ConversationRow, Filter, Order
+from .. import links
+from ..workspace import Workspace
+from .kit import address, filters
+from .kit.figures import count, known_sum, money, plural, when
+from .kit.markup import Html, clip, draw, link, quoted, tag
+from .kit.paging import fetch_page, pager
+from .kit.parts import (
+    badge,
+    card,
+    conversation_name,
+    dotted,
+    empty_state,
+    figure,
+    heading,
+    model_name,
+    right,
+    row,
+    table,
+)
+from .kit.status import diagnosis_notice, nothing_recorded
+
+PAGE_SIZE = 50
+ORDERS: dict[Order, str] = {
+    "newest": "Newest first",
+    "oldest": "Oldest first",
+    "errors": "Most errors",
+    "turns": "Most turns",
+    "tokens": "Most tokens",
+    "cost": "Highest cost",
+}
+COLUMNS = (
+    ("Conversation", None),
+    ("Memory", 190),
+    ("Window", 110),
+    ("Model", 150),
+    (right("Turns"), 64),
+    (right("Tokens"), 90),
+    (right("Cost"), 100),
+    (right("Last active"), 116),
+)
+
+
+def show(workspace: Workspace) -> None:
+    store = workspace.store
+    draw(heading("Conversations", "Open one to replay what the agent saw at each turn."), diagnosis_notice(workspace))
+    with st.container(horizontal=True, gap="xsmall"):
+        where = filters.filter_controls(store, ("q", "user", "finding", "window"), filters.FINDINGS | filters.UNJUDGED)
+        order = address.choice("Sort", "sort", ORDERS, width=140)
+    rows, position = fetch_page(lambda limit, offset: store.conversations(where, order, limit, offset), PAGE_SIZE)
+    if rows:
+        lab = link(links.page("window-lab", **filters.carried()), "Try other windows on these →")
+        draw(card(plural(position.total, "conversation"), table(COLUMNS, map(_row, rows)), aside=lab), pager(position))
+    elif where == Filter():
+        draw(nothing_recorded())
+    else:
+        draw(empty_state("No conversation matches", link(filters.cleared(), "Clear the filters"), " to see them all."))
+
+
+def _row(conversation: ConversationRow) -> Html:
+    title = quoted(conversation.title, 160) if conversation.title else tag("span.absent", "No text recorded")
+    user = ("user ", quoted(conversation.user, 40)) if conversation.user else None
+    return row(
+        (
+            link(links.replay(conversation.key), title, look="line.whole-row"),
+            tag("div.line.muted", dotted(conversation_name(conversation.key), user)),
+        ),
+        tag("div.badges", _health(conversation)),
+        conversation.window or tag("span.absent", "none seen", title="No limit was stated, and none could be inferred"),
+        tag("div.line", model_name(conversation.model)),
+        right(figure(count(conversation.turns))),
+        right(figure(count(known_sum((conversation.input_tokens, conversation.output_tokens))))),
+        right(figure(money(conversation.cost))),
+        right(tag("span.muted", when(conversation.end_ns))),
+    )
+
+
+def _health(conversation: ConversationRow) -> list[Html]:
+    badges: list[Html] = []
+    if conversation.errors:
+        badges.append(badge("error", plural(conversation.errors, "error")))
+    if conversation.warnings:
+        badges.append(badge("warning", plural(conversation.warnings, "warning")))
+    if conversation.unjudged_turns:
+        badges.append(badge("unknown", f"cannot judge {plural(conversation.unjudged_turns, 'turn')}"))
+    if conversation.problem:
+        badges.append(badge("unknown", "partly unread", clip(conversation.problem, 300)))
+    if not conversation.diagnosed:
+        badges.append(badge("unknown", "diagnosis pending"))
+    return badges or [badge("ok", "no findings")]

@@ -1,0 +1,233 @@
+"""Search lab: where each ranker puts the evidence, in the archive as it was at one turn."""
+
+import re
+
+import streamlit as st
+
+from ...diagnosis.findings import Diagnosed, Recall
+from ...diagnosis.search_lab import LabHit, RankerResult, SearchLab
+from ...memory.rankers import RANKERS, shared_words
+from ...tracing.conversation import Conversation
+from ...tracing.events import Search
+from ...tracing.store.rows import EVERYTHING, ConversationRow, Filter
+from ...tracing.store.store import Store
+from .. import links
+from ..workspace import Workspace
+from .kit import address
+from .kit.figures import plural
+from .kit.markup import Child, Html, clip, draw, link, quoted, tag
+from .kit.parts import VERDICTS, badge, chip, empty_state, excerpt, heading, notice
+from .kit.picker import conversation_picker, not_found
+from .kit.status import diagnosis_notice, nothing_recorded
+from .search_misses import RANKER_TITLES, embedder_of, show_misses
+
+HITS_SHOWN = 5
+QUERY_CHARACTERS = 500
+VIEWS = {"one": "One search", "misses": "All missed searches"}
+
+
+def show(workspace: Workspace) -> None:
+    view = address.one_of("view", VIEWS)
+    views = (
+        link(links.page("search-lab", view=name), title, aria_current="true" if name == view else None)
+        for name, title in VIEWS.items()
+    )
+    subtitle = "Run a search again on the archive as it was, and see which ranker would have found the fact."
+    draw(heading("Search lab", subtitle), tag("nav.tabs", views), diagnosis_notice(workspace))
+    if not workspace.store.stats().conversations:
+        draw(nothing_recorded())
+    elif view == "misses":
+        show_misses(workspace)
+    else:
+        _show_one(workspace)
+
+
+def _show_one(workspace: Workspace) -> None:
+    controls = st.container(horizontal=True, gap="xsmall")
+    with controls:
+        default = None if address.value("id") else _worth_a_look(workspace.store)
+        chosen = conversation_picker(workspace.store, EVERYTHING, "Conversation", resets=("turn", "q"), default=default)
+    diagnosed = workspace.open(chosen.key) if chosen else None
+    if diagnosed is None:
+        draw(not_found())
+        return
+    conversation = diagnosed.conversation
+    if not conversation.turns:
+        draw(empty_state("This conversation has no turns", "Choose another one above."))
+        return
+    recalls = {recall.turn: recall for recall in diagnosed.diagnosis.recalls} if diagnosed.diagnosis else {}
+    lab = _lab(workspace, diagnosed, repr(chosen))
+    with controls:
+        turn = _turn_control(conversation, recalls)
+    recall, question, recorded = recalls.get(turn), _question(conversation, turn), lab.queries(turn)
+    evidence = lab.missing(recall) if recall else []
+    draw(_situation(conversation, turn, recall, recorded, evidence))
+    if not lab.archive(turn):
+        draw(
+            empty_state(
+                "The archive was empty at this turn", "No recorded message had left the prompt. Choose a later turn."
+            )
+        )
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        query = address.search_box("Type a query", "q", clip(next(iter(recorded), question), QUERY_CHARACTERS))
+        draw(_suggestions(recorded, question, query), width="content")
+    if not query:
+        return
+    with st.spinner("Ranking the archive…"):
+        results = [lab.run(ranker, turn, query, evidence) for ranker in RANKERS]
+    no_evidence = notice("info", "No evidence for this turn is in the archive, so the results are only listed.")
+    draw(
+        None if evidence else no_evidence,
+        tag("div.columns", (_ranking(conversation, result, bool(evidence)) for result in results)),
+    )
+
+
+def _lab(workspace: Workspace, diagnosed: Diagnosed, version: str) -> SearchLab:
+    """Kept between queries, since it holds the index. It is not thread-safe, so each session has its own."""
+    held: tuple[str, SearchLab] | None = st.session_state.get("search_lab")
+    if held is None or held[0] != version:
+        held = st.session_state["search_lab"] = version, SearchLab(diagnosed.conversation, embedder_of(workspace))
+    return held[1]
+
+
+def _worth_a_look(store: Store) -> ConversationRow | None:
+    filters = Filter(finding="search_miss"), Filter(finding="unasked_search"), EVERYTHING
+    return next((row for where in filters for row in store.conversations(where, limit=1)[0]), None)
+
+
+def _question(conversation: Conversation, turn: int) -> str:
+    entry = conversation.turns[turn - 1].question
+    return "" if entry is None else conversation.entries[entry].message.text
+
+
+def _turn_control(conversation: Conversation, recalls: dict[int, Recall]) -> int:
+    """Offers the turns with a recall question or a search, and the last. A miss is chosen first."""
+    last = len(conversation.turns)
+    searched = {event.turn for event in conversation.events if isinstance(event, Search) and event.turn}
+    misses = [
+        turn for verdict in ("search_miss", "unasked_search") for turn in recalls if recalls[turn].verdict == verdict
+    ]
+    turn = min(address.number("turn") or [*misses, *sorted(searched), last][0], last)
+    labels = {
+        " · ".join(
+            filter(
+                None,
+                (
+                    f"Turn {number}",
+                    VERDICTS[recalls[number].verdict][1] if number in recalls else None,
+                    clip(_question(conversation, number), 90),
+                ),
+            )
+        ): number
+        for number in sorted({*recalls, *searched, last, turn})
+    }
+    key = conversation.key
+    current = next(label for label, number in labels.items() if number == turn)
+    address.pick(
+        "Turn",
+        "turn",
+        list(labels),
+        current,
+        lambda label: {"service": key.service, "id": key.id, "turn": labels.get(label or "", label), "q": None},
+        width="stretch",
+    )
+    return turn
+
+
+def _situation(
+    conversation: Conversation, turn: int, recall: Recall | None, recorded: list[str], evidence: list[int]
+) -> Html:
+    entries = [conversation.entries[entry] for entry in evidence[:2]]
+    excerpts = {cited.entry: cited.excerpt for cited in recall.evidence if cited.conversation is None} if recall else {}
+    ranker = f", ranked by {clip(conversation.ranker, 30)}" if conversation.ranker else ""
+    return tag(
+        "section.card",
+        tag(
+            "header",
+            tag(
+                "span.badges",
+                tag("h2", f"What happened at turn {turn}"),
+                badge(*VERDICTS[recall.verdict]) if recall else None,
+            ),
+            link(links.replay(conversation.key, turn=turn), "Replay it →"),
+        ),
+        tag(
+            "div.quotes",
+            (
+                excerpt(f"Turn {entry.turn} · evidence", excerpts.get(index, entry.message.text))
+                for index, entry in zip(evidence, entries, strict=False)
+            ),
+            excerpt(f"Turn {turn} · question", _question(conversation, turn)),
+            excerpt(
+                f"The agent's query{ranker}" if recorded else "The agent's query",
+                " | ".join(recorded) or "None recorded",
+            ),
+        ),
+    )
+
+
+def _suggestions(recorded: list[str], question: str, query: str) -> Html:
+    named = {
+        f"Agent's query {number}" if len(recorded) > 1 else "Agent's query": text
+        for number, text in enumerate(recorded[:4], 1)
+    }
+    named |= {"The question": question} if question else {}
+    return tag(
+        "nav.switch",
+        (
+            link(
+                address.here(q=(text := clip(whole, QUERY_CHARACTERS))),
+                title,
+                aria_current="true" if text.strip() == query else None,
+            )
+            for title, whole in named.items()
+        ),
+    )
+
+
+def _ranking(conversation: Conversation, result: RankerResult, has_evidence: bool) -> Html:
+    title, _ = RANKER_TITLES[result.ranker]
+    place = f"rank {result.evidence_rank:,} of {result.archive_size:,}" if result.evidence_rank else "not returned"
+    outcome = badge("ok", f"Found: {place}") if result.found else badge("error", f"Missed: {place}")
+    words = (
+        ("Shares with the evidence: ", quoted(", ".join(result.matched), 120))
+        if result.matched
+        else "No word matches the evidence"
+    )
+    if result.ranker == "embedding":
+        words = "Compares meaning, not words"
+    hits: list[Html] = []
+    for rank, hit in enumerate(result.hits, 1):
+        if rank <= HITS_SHOWN or hit.is_evidence:
+            hits.append(_hit(conversation, result.ranker, rank, hit))
+        if rank == result.limit < len(result.hits):
+            hits.append(tag("div.cutoff", f"the agent gets {plural(result.limit, 'result')}"))
+    return tag(
+        "section.card",
+        tag("header", tag("h2", title), chip("used in this run") if result.ranker == conversation.ranker else None),
+        tag("div.body", tag("div", outcome), tag("p.line.muted", words)) if has_evidence else None,
+        hits or tag("p.hit.absent", "No results."),
+    )
+
+
+def _hit(conversation: Conversation, ranker: str, rank: int, hit: LabHit) -> Html:
+    entry = conversation.entries[hit.entry]
+    about = tag("span.muted", f"turn {entry.turn} · {entry.message.role}")
+    return link(
+        links.replay(conversation.key, turn=entry.turn or None),
+        tag(
+            "header",
+            tag("b.mono", rank),
+            about,
+            badge("ok", "evidence") if hit.is_evidence else None,
+            tag("span.spacer"),
+            tag("span.mono.muted", f"{hit.score:.2f}", title="Score"),
+        ),
+        tag("bdi", _highlighted(clip(entry.message.text, 200), ranker, " ".join(hit.matched))),
+        look="hit.evidence" if hit.is_evidence else "hit",
+    )
+
+
+def _highlighted(text: str, ranker: str, matched: str) -> Child:
+    return (tag("mark", word) if shared_words(ranker, matched, word) else word for word in re.split(r"(\s+)", text))

@@ -1,0 +1,126 @@
+"""The Overview's charts: verdicts, tokens and cost over time."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+
+import streamlit as st
+
+from ...tracing.store.rows import Filter, UsageRow, VerdictRow
+from .. import theme
+from .kit import address
+from .kit.charts import Spec, chart, label
+from .kit.figures import local_time
+from .kit.markup import draw, tag
+from .kit.parts import GLYPHS, VERDICTS, Tone, empty_state, tabs
+
+MOST_BARS = 48
+HEIGHT = 220
+REDRAW_SECONDS = 20
+"""Streamlit rebuilds a chart whose data changed, which blinks. Under steady traffic that is done this seldom."""
+PERIODS = {1: "second", 10: "10 seconds", 60: "minute", 600: "10 minutes", 3600: "hour", 21600: "6 hours", 86400: "day"}
+PERIODS |= {7 * 86400: "week", 30 * 86400: "30 days", 365 * 86400: "year"}
+GROUPINGS = {"service": "By service", "model": "By model"}
+OUTCOMES: dict[Tone, tuple[str, str, str]] = {
+    "ok": ("Remembered", theme.OK, ""),
+    "error": ("Failed", theme.ERROR, "/"),
+    "unknown": ("Cannot judge", theme.GREY, "."),
+}
+PATTERNS = ("", "/", ".", "\\", "x", "-")
+
+Points = Iterable[tuple[int, float]]
+
+
+def period_for(first_ns: int, last_ns: int) -> int:
+    seconds = next((size for size in PERIODS if (last_ns - first_ns) / 1e9 <= size * MOST_BARS), max(PERIODS))
+    return seconds * 10**9
+
+
+def show_trends(
+    where: Filter, usage: list[UsageRow], verdicts: list[VerdictRow], span: tuple[int, int], period: int
+) -> None:
+    grouping = address.one_of("by", GROUPINGS)
+    per = tag("span.muted", f"per {PERIODS[period // 10**9]}")
+    draw(
+        tag(
+            "div.section",
+            tag("h2", "Over time"),
+            per,
+            tag("span.spacer"),
+            tabs("by", GROUPINGS, grouping, look="switch"),
+        )
+    )
+    groups = _largest_groups(usage, (lambda used: used.service) if grouping == "service" else lambda used: used.model)
+    panels = (
+        ("Recall questions", _verdict_bars(verdicts, period), {}, "No recall question has been judged."),
+        (
+            "Prompt tokens",
+            _usage_bars(groups, lambda used: used.input_tokens, period),
+            {},
+            "No call reported its tokens.",
+        ),
+        (
+            "Cost",
+            _usage_bars(groups, lambda used: used.cost, period),
+            {"tickprefix": "$", "exponentformat": "none"},
+            "No model here has a list price.",
+        ),
+    )
+    x = {"type": "date", "nticks": 4, "range": [_clock(span[0] - period), _clock(span[1] + period)]}
+    for column, (title, traces, y, why_empty) in zip(st.columns(3, border=True), panels, strict=True):
+        with column:
+            draw(tag("h2", title), None if traces else empty_state("Unknown", why_empty))
+            if traces:
+                chart(f"{title} over time", traces, x, y, height=HEIGHT, barmode="stack")
+
+
+def _largest_groups(usage: list[UsageRow], name_of: Callable[[UsageRow], str | None]) -> dict[str, list[UsageRow]]:
+    """As many as there are colours; the last one gathers the rest."""
+    calls = Counter[str | None]()
+    for used in usage:
+        calls[name_of(used)] += used.calls
+    names = {name: label(name or "unknown") for name, _ in calls.most_common(len(theme.SERIES) - 1)}
+    groups: dict[str, list[UsageRow]] = {name: [] for name in names.values()}
+    for used in usage:
+        groups.setdefault(names.get(name_of(used), "all others"), []).append(used)
+    return groups
+
+
+def _usage_bars(
+    groups: dict[str, list[UsageRow]], measure: Callable[[UsageRow], float | None], period: int
+) -> list[Spec]:
+    bars: list[Spec] = []
+    for (name, rows), colour, pattern in zip(groups.items(), theme.SERIES, PATTERNS, strict=False):
+        if points := [(used.period_ns, amount) for used in rows if (amount := measure(used)) is not None]:
+            bars.append(_bars(name, points, period, colour, pattern))
+    return bars
+
+
+def _verdict_bars(verdicts: list[VerdictRow], period: int) -> list[Spec]:
+    bars: list[Spec] = []
+    for tone, (name, colour, pattern) in OUTCOMES.items():
+        members = {verdict for verdict, (its_tone, _) in VERDICTS.items() if its_tone == tone}
+        if points := [(counted.period_ns, counted.turns) for counted in verdicts if counted.verdict in members]:
+            bars.append(_bars(name, points, period, colour, pattern))
+    return bars
+
+
+def _bars(name: str, points: Points, period: int, colour: str, pattern: str) -> Spec:
+    totals: defaultdict[int, float] = defaultdict(float)
+    for start, amount in points:
+        totals[start] += amount
+    return {
+        "type": "bar",
+        "name": name,
+        "x": [_clock(start) for start in totals],
+        "y": list(totals.values()),
+        "width": 0.8 * period / 1e6,
+        "marker": {
+            "color": colour,
+            "pattern": {"shape": pattern, "size": 5, "solidity": 0.15, "fillmode": "overlay", "fgcolor": "white"},
+        },
+    }
+
+
+def _clock(time_ns: int) -> str:
+    return f"{local_time(time_ns):%Y-%m-%d %H:%M:%S}"

@@ -1,0 +1,227 @@
+"""How the Window lab shows a sweep: the recommendation, the curves and the tables."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import streamlit as st
+
+from ...diagnosis.whatif.profile import Policy
+from ...diagnosis.whatif.sweep import POLICIES, WindowResult
+from .. import theme
+from .kit import address
+from .kit.charts import Spec, chart
+from .kit.figures import UNKNOWN, compact, count, money, percent, plural
+from .kit.markup import Child, Html, draw, link, tag
+from .kit.parts import badge, card, chip, empty_state, figure, meter, right, row, table, tabs, tile, tiles
+
+HEIGHT = 230
+TELLING_ROWS = 10
+ROWS = {"telling": "Where it changes", "all": "Every size"}
+COLUMNS = (
+    ("Questions in view", 250),
+    (right("Last prompt"), 110),
+    (right("All prompts"), 120),
+    (right("Cost, no cache"), 130),
+    (right("Cost, cached"), 130),
+)
+
+
+class Outcome(NamedTuple):
+    policy: Policy
+    result: WindowResult
+    cached: bool
+
+    @property
+    def unit(self) -> str:
+        return "message" if self.policy == "messages" else "token"
+
+    @property
+    def size(self) -> str:
+        return plural(self.result.size, self.unit)
+
+    @property
+    def cost(self) -> float | None:
+        return self.result.cached_cost if self.cached else self.result.cost
+
+    @property
+    def in_view(self) -> str:
+        return f"{self.result.in_view:,} of {plural(self.result.questions, 'question')}"
+
+    def marked(self, figure: str) -> str:
+        return f"≈{figure}" if self.result.estimated and figure != UNKNOWN else figure
+
+
+class Prediction(NamedTuple):
+    curve: list[Outcome]
+    current: Outcome | None
+    cheapest: Outcome | None
+    """For the target, or for the most that any size keeps in view. None where there is no recall question."""
+    target: float
+
+
+def verdict_tiles(prediction: Prediction, conversations: int) -> Html:
+    _, current, best, target = prediction
+    if current is None:
+        now = tile("Current window", UNKNOWN, "no limit was stated or inferred")
+    else:
+        ran = f", used by {current.result.current:,} of {conversations:,}" if conversations > 1 else ""
+        now = tile(f"Current window{ran}", current.size, f"keeps {current.in_view} in view")
+    if best is None:
+        return tiles(
+            now, tile("Recommended", UNKNOWN, "no recall question was judged, so there is nothing to keep in view")
+        )
+    reached = (best.result.share or 0) >= target
+    title = f"Cheapest for {target:.0%} in view" if reached else f"No size reaches {target:.0%}; the best is"
+    tokens, cost = best.result.total_tokens, best.cost
+    tokens_now, cost_now = (current.result.total_tokens, current.cost) if current else (None, None)
+    return tiles(
+        now,
+        tile(title, best.size, f"keeps {best.in_view} in view", tone="ok" if reached else "warning"),
+        tile(
+            "Prompt tokens at that size", best.marked(compact(tokens)), _change(tokens, tokens_now, compact(tokens_now))
+        ),
+        tile("Cost at that size", best.marked(money(cost)), _change(cost, cost_now, money(cost_now))),
+    )
+
+
+def _change(then: float | None, now: float | None, written: str) -> str:
+    if then is None or not now:
+        return "for all calls together"
+    if then == now:
+        return "the same as now"
+    return f"{percent(abs(then - now), now)} {'more' if then > now else 'less'} than {written} at the current size"
+
+
+def show_curves(prediction: Prediction) -> None:
+    results = [outcome.result for outcome in prediction.curve]
+    sizes = [result.size for result in results]
+
+    def line(name: str, values: list[float | None], colour: str = theme.ACCENT, **style: str) -> list[Spec]:
+        trace = {
+            "type": "scatter",
+            "mode": "lines" if len(sizes) > 1 else "markers",
+            "name": name,
+            "x": sizes,
+            "y": values,
+        }
+        return [] if None in values else [trace | {"line": {"color": colour, "width": 2, **style}}]
+
+    estimated = " (estimated)" if any(result.estimated for result in results) else ""
+    panels: list[tuple[str, list[Spec], Spec, str]] = [
+        (
+            "Recall questions in view",
+            line("In view", [result.share for result in results], shape="hv"),
+            {"tickformat": ".0%", "range": [-0.03, 1.05], "dtick": 0.25},
+            "No recall question was judged.",
+        ),
+        (
+            f"Prompt tokens{estimated}",
+            line("All calls", [result.total_tokens for result in results]),
+            {"hoverformat": ","},
+            "",
+        ),
+        (
+            f"Cost{estimated}",
+            line("No cache", [result.cost for result in results], theme.GREY, dash="dash")
+            + line("With the prompt cache", [result.cached_cost for result in results]),
+            {"tickprefix": "$", "exponentformat": "none"},
+            "No model here has a list price.",
+        ),
+    ]
+    unit = prediction.curve[0].unit
+    wide = sizes[-1] > 40 * sizes[0]
+    x = {"title": {"text": f"Window, in {unit}s", "font": {"size": 11}, "standoff": 6}, "hoverformat": ","}
+    x |= {"type": "log", "dtick": "D2", "minorloglabels": "complete"} if wide else {}
+    for column, (title, traces, y, why_empty) in zip(st.columns(3, border=True), panels, strict=True):
+        with column:
+            draw(tag("h2", title), None if traces else empty_state("Unknown", why_empty))
+            if traces:
+                chart(f"{title} by window size", traces, x, y, height=HEIGHT, shapes=_markers(prediction))
+
+
+def _markers(prediction: Prediction) -> list[Spec]:
+    curve, current, best, _ = prediction
+    marks = [(best, "cheapest", theme.OK, "end"), (current, "current", theme.WARNING, "start")]
+    return [
+        {
+            "type": "line",
+            "x0": outcome.result.size,
+            "x1": outcome.result.size,
+            "yref": "paper",
+            "y0": 0,
+            "y1": 1,
+            "line": {"color": colour, "width": 1.5, "dash": "dot"},
+            "label": {
+                "text": f" {name} ",
+                "textposition": "middle",
+                "textangle": -90,
+                "yanchor": "bottom" if at == "start" else "top",
+                "font": {"size": 11, "color": colour},
+            },
+        }
+        for outcome, name, colour, at in marks
+        if outcome and outcome.policy == curve[0].policy
+    ]
+
+
+def size_table(prediction: Prediction, listed: list[Outcome] | None) -> Html:
+    """`listed` holds the sizes that the user asked for, if any."""
+    shown = address.one_of("rows", ROWS)
+    outcomes = listed or (prediction.curve if shown == "all" else _telling(prediction))
+    rows = (
+        row(
+            tag(
+                "div.badges",
+                tag("b", outcome.size),
+                chip("current") if outcome == prediction.current else None,
+                badge("ok", "cheapest") if outcome == prediction.cheapest else None,
+            ),
+            *_figures(outcome),
+            chosen=outcome == prediction.cheapest,
+        )
+        for outcome in outcomes
+    )
+    return card(
+        "Sizes",
+        table([("Window", None), *COLUMNS], rows),
+        aside=None if listed else tabs("rows", ROWS, shown, look="switch"),
+    )
+
+
+def _telling(prediction: Prediction) -> list[Outcome]:
+    """The ends of the curve, the marked sizes, and the sizes that bring the most questions into view."""
+    curve = prediction.curve
+    gains = sorted(
+        (before.result.in_view - after.result.in_view, after.result.size) for before, after in pairwise(curve)
+    )
+    sizes = {size for loss, size in gains[:TELLING_ROWS] if loss < 0}
+    marked = (curve[0], curve[-1], prediction.current, prediction.cheapest)
+    return [outcome for outcome in curve if outcome.result.size in sizes or outcome in marked]
+
+
+def policy_table(cheapest: list[Outcome], chosen: Policy) -> Html:
+    rows = (
+        row(
+            link(
+                address.here(policy=outcome.policy),
+                POLICIES[outcome.policy],
+                tag("span.muted", f" · {outcome.size}"),
+                look="line.whole-row",
+            ),
+            *_figures(outcome),
+            chosen=outcome.policy == chosen,
+        )
+        for outcome in cheapest
+    )
+    why = "A window that slides breaks the prompt cache on every turn. One that evicts in chunks does not."
+    return card("The cheapest of each policy", table([("Policy", None), *COLUMNS], rows), aside=why)
+
+
+def _figures(outcome: Outcome) -> list[Child]:
+    result = outcome.result
+    in_view = figure(UNKNOWN)
+    if result.share is not None:
+        shares = f"{percent(result.in_view, result.questions)} ({result.in_view:,} of {result.questions:,})"
+        in_view = tag("span.gauge", meter(result.share), shares)
+    figures = count(result.last_call_tokens), count(result.total_tokens), money(result.cost), money(result.cached_cost)
+    return [in_view, *(right(figure(outcome.marked(text))) for text in figures)]
