@@ -53,19 +53,20 @@ def command(
     conversations, problems = inputs.read_conversations(paths, window, settings)
     with progress() as bar:
         diagnosed = bar.track(diagnose_all(conversations, settings), len(conversations), description="Diagnosing")
-        gate = Gate(diagnosed, kinds, [str(problem) for problem in problems])
+        gate = Gate(diagnosed, [str(problem) for problem in problems])
     if form == "json":
-        print_json(gate.as_json())
+        print_json(gate.as_json(kinds))
     elif form == "junit":
-        sys.stdout.buffer.write(gate.as_junit())
+        sys.stdout.buffer.write(gate.as_junit(kinds))
     else:
         for checked in gate.checked:
             _print_conversation(checked)
-    _print_summary(gate, is_result=form == "text")
+    reasons = gate.reasons(kinds)
+    _print_summary(gate, reasons, is_result=form == "text")
     if junit:
         junit.parent.mkdir(parents=True, exist_ok=True)
-        junit.write_bytes(gate.as_junit())
-    sys.exit(gate.exit_code)
+        junit.write_bytes(gate.as_junit(kinds))
+    sys.exit(2 if problems else 1 if reasons else 0)
 
 
 def _print_conversation(checked: "Checked") -> None:
@@ -83,8 +84,7 @@ def _print_conversation(checked: "Checked") -> None:
 
     if not (checked.diagnosis.findings or checked.unjudged or checked.incomplete):
         return
-    label = ", offline stand-in model" if checked.stand_in else ""
-    line("", f"{checked.name} ({counted(len(checked.conversation.turns), 'turn')}{label})", "bold")
+    line("", f"{checked.name}, {counted(len(checked.conversation.turns), 'turn')}", "bold")
     for finding in checked.diagnosis.findings:
         mark, colour = _MARKS[KINDS[finding.kind].severity]
         line(f"  {mark} at ", headline(finding), colour)
@@ -97,7 +97,7 @@ def _print_conversation(checked: "Checked") -> None:
     out.out()
 
 
-def _print_summary(gate: "Gate", *, is_result: bool) -> None:
+def _print_summary(gate: "Gate", reasons: list[str], *, is_result: bool) -> None:
     from ..diagnosis.gate import counted
     from ..diagnosis.kinds import KINDS
     from .terminal import err, out
@@ -113,8 +113,8 @@ def _print_summary(gate: "Gate", *, is_result: bool) -> None:
     )
     verdicts = ", ".join(f"{count:,} {verdict}" for verdict, count in gate.verdicts.items() if count)
     console.out(f"Verdicts: {verdicts or 'no recall question was found'}")
-    if gate.reasons:
-        console.out(f"✗ Failed: {'; '.join(gate.reasons)}", style="bold red")
+    if reasons:
+        console.out(f"✗ Failed: {'; '.join(reasons)}", style="bold red")
     elif unjudged := sum(bool(checked.unjudged) for checked in gate.checked):
         console.out(
             f"? Passed where it could judge: {counted(unjudged, 'conversation')} not fully judged", style="bold"

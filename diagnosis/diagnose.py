@@ -7,13 +7,13 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
+from ..memory.embedding import local_embedder
 from ..memory.models import ModelUnavailable
 from ..tracing.config import Config
 from ..tracing.conversation import Conversation
 from .checks import CHECKS
 from .explain import Explainer
 from .findings import Diagnosed, Diagnosis, Finding, Recall
-from .kinds import KINDS
 from .recall import DiagnosisSettings, RecallJudge
 
 EARLIER_CONVERSATIONS = 20
@@ -26,7 +26,8 @@ Item = TypeVar("Item")
 
 class Diagnoser:
     def __init__(self, config: Config = Config()) -> None:  # noqa: B008 - frozen
-        self._judge = RecallJudge(config.section("diagnosis", DiagnosisSettings))
+        settings = config.section("diagnosis", DiagnosisSettings)
+        self._judge, self._embedder = RecallJudge(settings), local_embedder(settings.model)
 
     def load(self) -> None:
         """Loads the models now and not on first need. Raises `ModelUnavailable`, as `diagnose` may."""
@@ -45,16 +46,14 @@ class Diagnoser:
         """
         first_turn, recalls, known = _reusable(previous, conversation)
         failures: list[str] = []
-        findings: dict[str, Finding] = {}
+        faults: list[Finding] = []
         with _reported(failures, "Judging the recall questions"):
             recalls += self._judge.judge(conversation, earlier, first_turn)
-        explainer = Explainer(conversation, known)
-        for recall in recalls:
-            if recall.verdict in KINDS:
-                finding = explainer.finding(recall)
-                with _reported(failures, f"Working out the fix for turn {recall.turn}"):
-                    finding = explainer.with_fixes(finding, recall)
-                findings[finding.key] = finding
+        with _reported(failures, "Explaining the verdicts"):
+            explainer = Explainer(conversation, recalls)
+            faults = explainer.findings()
+            faults = explainer.with_fixes(faults, self._embedder, known)
+        findings = {finding.key: finding for finding in faults}
         for name, check in CHECKS.items():
             with _reported(failures, f"The {name} check"):
                 for finding in check(conversation):
@@ -93,7 +92,7 @@ def _reusable(previous: Diagnosed | None, now: Conversation) -> tuple[int, list[
     if previous is None or previous.diagnosis is None or previous.diagnosis.failures:
         return 1, [], []
     old = previous.conversation
-    if old.user != now.user or old.cores != now.cores[: len(old.cores)]:
+    if (old.user, old.ranker) != (now.user, now.ranker) or old.cores != now.cores[: len(old.cores)]:
         return 1, [], []
     if old.toolsets != now.toolsets[: len(old.toolsets)]:
         return 1, [], []

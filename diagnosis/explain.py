@@ -6,11 +6,13 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from ..memory.embedding import Embedder
 from ..tracing.conversation import Conversation
 from ..tracing.events import PageOut, Search, Summary
 from .findings import Evidence, Finding, Fix, PathStep, Place, Recall
-from .search_lab import search_fix
-from .whatif.fixes import window_fix
+from .kinds import KINDS
+from .search_lab import SearchLab
+from .whatif.fixes import window_fixes
 
 _STATED = {"person": "stated by the user", "reply": "stated by the agent", "tool_result": "returned by a tool"}
 _IN_PROMPT: dict[Place | None, str] = {
@@ -20,17 +22,43 @@ _IN_PROMPT: dict[Place | None, str] = {
     "injected": "injected into the prompt",
     "recalled": "in the search results",
 }
+_ADVICE = {
+    "search_miss": Fix("Check that the fact is saved where this search looks, and let the agent retry in other words."),
+    "stale_fact": Fix("Overwrite a saved value when the user corrects it, and tell the agent that the latest wins."),
+    "ignored_evidence": Fix("Memory did its job. Tell the agent to quote facts from its prompt, or try another model."),
+}
 
 
 class Explainer:
     """Indexes one conversation once, so that each of its findings costs little."""
 
-    def __init__(self, conversation: Conversation, known: Iterable[Finding] = ()) -> None:
-        """`known` are findings on unchanged turns. Their search fixes, which take models to work out, still hold."""
+    def __init__(self, conversation: Conversation, recalls: Iterable[Recall]) -> None:
         self._conversation = conversation
-        self._known = {finding.key: finding for finding in known}
+        self._faults = [recall for recall in recalls if recall.verdict in KINDS]
 
-    def finding(self, recall: Recall) -> Finding:
+    def findings(self) -> list[Finding]:
+        """Without fixes, so that a failure to work those out cannot hide a fault."""
+        return [self._finding(recall) for recall in self._faults]
+
+    def with_fixes(self, findings: list[Finding], embedder: Embedder, known: Iterable[Finding]) -> list[Finding]:
+        """`known` are findings on unchanged turns. Their search fixes, which take a model to work out, still hold."""
+        if not findings:
+            return []
+        searched = {finding.turn: finding.fixes[0] for finding in known if finding.kind == "search_miss"}
+        windows = window_fixes(self._conversation, [each for each in self._faults if each.place not in _IN_PROMPT])
+        lab = SearchLab(self._conversation, embedder)
+        fixed: list[Finding] = []
+        for finding, recall in zip(findings, self._faults, strict=True):
+            if recall.verdict == "unasked_search":
+                first = self._make_it_search(finding)
+            elif recall.verdict == "search_miss":
+                first = searched.get(recall.turn) or lab.fix(recall) or _ADVICE[recall.verdict]
+            else:
+                first = _ADVICE[recall.verdict]
+            fixed.append(replace(finding, fixes=(first, windows[recall.turn]) if recall.turn in windows else (first,)))
+        return fixed
+
+    def _finding(self, recall: Recall) -> Finding:
         turn = self._conversation.turns[recall.turn - 1]
         return Finding(
             recall.verdict,
@@ -43,9 +71,6 @@ class Explainer:
             evidence=recall.evidence,
             path=(*self._history(recall), PathStep(recall.turn, self._outcome(recall))),
         )
-
-    def with_fixes(self, finding: Finding, recall: Recall) -> Finding:
-        return replace(finding, fixes=tuple(fix for fix in self._fixes(finding, recall) if fix))
 
     def _history(self, recall: Recall) -> list[PathStep]:
         # A stale answer is a story of two statements; any other is told by its best evidence.
@@ -80,24 +105,6 @@ class Explainer:
                 return "answered with the old value"
             case _:
                 return f"{place}, and contradicted" if place else "contradicted"
-
-    def _fixes(self, finding: Finding, recall: Recall) -> Iterator[Fix | None]:
-        missing = recall.place not in _IN_PROMPT
-        match recall.verdict:
-            case "unasked_search":
-                yield self._make_it_search(finding)
-            case "search_miss" if known := self._known.get(finding.key):
-                yield known.fixes[0]
-            case "search_miss":
-                yield search_fix(self._conversation, recall) or Fix(
-                    "Check that the fact was saved where this search looks, and let the agent retry in other words."
-                )
-            case "stale_fact":
-                yield Fix("Overwrite a saved value when the user corrects it, and tell the agent that the latest wins.")
-            case _:
-                yield Fix("Memory did its job. Tell the agent to quote facts from its context, or try another model.")
-        if missing:
-            yield window_fix(self._conversation, recall)
 
     def _make_it_search(self, finding: Finding) -> Fix:
         recorded = None if finding.call is None else self._conversation.calls[finding.call].tools

@@ -40,7 +40,8 @@ class Checked:
 
     @property
     def name(self) -> str:
-        return one_line(f"{self.conversation.key.service} / {self.conversation.key.id}")
+        label = " (played by the offline stand-in, not a real model)" if self.stand_in else ""
+        return one_line(f"{self.conversation.key.service} / {self.conversation.key.id}") + label
 
     @property
     def stand_in(self) -> bool:
@@ -74,6 +75,11 @@ class Checked:
             return [f"Cannot judge: {cause}" for cause in remedies or ["no message from a person was recorded."]]
         return [f"Cannot judge {_turn_ranges(numbers)}: {cause}" for cause, numbers in turns.items()]
 
+    def faults(self, fail_on: frozenset[str]) -> list[str]:
+        """What makes it fail, as paragraphs."""
+        found = [describe(finding) for finding in self.diagnosis.findings if finding.kind in fail_on]
+        return found + (self.unjudged if "cannot_judge" in fail_on else [])
+
     def as_json(self) -> dict[str, Any]:
         conversation, verdicts = self.conversation, self.verdicts
         return {
@@ -97,11 +103,10 @@ class Checked:
 
 
 class Gate:
-    def __init__(self, diagnosed: Iterable[Diagnosed], fail_on: frozenset[str], left_out: Sequence[str] = ()) -> None:
+    def __init__(self, diagnosed: Iterable[Diagnosed], left_out: Sequence[str] = ()) -> None:
         """`left_out` names the parts of the input that could not be read."""
         pending = Diagnosis([], [], ["The diagnosis is still pending."])
         self.checked = [Checked(each.conversation, each.diagnosis or pending) for each in diagnosed]
-        self.fail_on = fail_on
         self.left_out = left_out
 
     @property
@@ -113,11 +118,10 @@ class Gate:
         total = sum((checked.verdicts for checked in self.checked), Counter[str]())
         return {verdict: total[verdict] for verdict in get_args(Verdict)}
 
-    @property
-    def reasons(self) -> list[str]:
+    def reasons(self, fail_on: frozenset[str]) -> list[str]:
         """Why the gate fails. Empty when it passes."""
-        faults = sum(finding.kind in self.fail_on for finding in self.findings)
-        unjudged = sum(bool(checked.unjudged) for checked in self.checked) if "cannot_judge" in self.fail_on else 0
+        faults = sum(finding.kind in fail_on for finding in self.findings)
+        unjudged = sum(bool(checked.unjudged) for checked in self.checked) if "cannot_judge" in fail_on else 0
         incomplete = sum(bool(checked.incomplete) for checked in self.checked)
         counts = [
             (faults, counted(faults, "finding")),
@@ -127,33 +131,25 @@ class Gate:
         ]
         return [reason for count, reason in counts if count] + self._nothing_judged()
 
-    @property
-    def exit_code(self) -> int:
-        return 2 if self.left_out else 1 if self.reasons else 0
-
-    def faults(self, checked: Checked) -> list[str]:
-        """What makes this conversation fail, as paragraphs."""
-        found = [describe(finding) for finding in checked.diagnosis.findings if finding.kind in self.fail_on]
-        return found + (checked.unjudged if "cannot_judge" in self.fail_on else [])
-
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self, fail_on: frozenset[str]) -> dict[str, Any]:
+        reasons = self.reasons(fail_on)
         return {
-            "passed": not self.reasons,
-            "reasons": self.reasons,
+            "passed": not reasons,
+            "reasons": reasons,
             "verdicts": self.verdicts,
             "left_out": self.left_out,
             "conversations": [checked.as_json() for checked in self.checked],
         }
 
-    def as_junit(self) -> bytes:
+    def as_junit(self, fail_on: frozenset[str]) -> bytes:
         """One test case for each conversation, and one for the input where that is at fault."""
         suite = Element("testsuite", name="pagefault")
         for checked in self.checked:
             key = checked.conversation.key
             case = SubElement(suite, "testcase", classname=key.service, name=key.id)
-            others = [describe(each) for each in checked.diagnosis.findings if each.kind not in self.fail_on]
-            label = ["Played by the offline stand-in, not by a real model."] if checked.stand_in else []
-            if faults := self.faults(checked):
+            others = [describe(each) for each in checked.diagnosis.findings if each.kind not in fail_on]
+            label = [checked.name] if checked.stand_in else []
+            if faults := checked.faults(fail_on):
                 _outcome(case, "failure", faults + checked.incomplete)
             elif checked.incomplete:
                 _outcome(case, "error", checked.incomplete)

@@ -109,5 +109,5 @@ def _around(text: str, position: int) -> str:
 
 
 def _cost(call: ModelCall, tokens: int) -> float | None:
-    prices = rates(call.model, call.provider)
+    prices = rates(call.model, call.provider, call.start_ns)
     return tokens * (prices.input - prices.cache_read) if prices else None
