@@ -22,7 +22,7 @@ for _name in ("apprise", "urllib3.connection", "urllib3.connectionpool"):
 class Destination:
     def __init__(self, url: str, name: str | None = None) -> None:
         url = url.strip()
-        service = Apprise.instantiate(url) or _plain_webhook(url)
+        service = _service(url) or _plain_webhook(url)
         if service is None:
             which = f'the alert destination "{name}"' if name else "an alert URL"
             raise PagefaultError(
@@ -37,7 +37,8 @@ class Destination:
 
     def send(self, notice: Notice) -> str | None:
         """Why it failed, in our own words, since Apprise's may quote the URL. None when it was delivered."""
-        with self._apprise.notify(notice.body, notice.title, notice.level, NotifyFormat.TEXT.value) as result:
+        notify = self._apprise.notify  # pyright: ignore[reportUnknownMemberType, reportUnknownVariableType]
+        with notify(notice.body, notice.title, notice.level, NotifyFormat.TEXT.value) as result:
             if result:
                 return None
             said = " ".join(entry.message for entry in result.logs())
@@ -48,6 +49,10 @@ class Destination:
             return "it did not accept the message"
 
 
+def _service(url: str) -> NotifyBase | None:
+    return Apprise.instantiate(url)  # pyright: ignore[reportUnknownMemberType]
+
+
 def _plain_webhook(url: str) -> NotifyBase | None:
     """An http(s) URL that is no known service's gets a JSON POST. Apprise passes on the parameters marked with "-"."""
     try:
@@ -56,5 +61,5 @@ def _plain_webhook(url: str) -> NotifyBase | None:
         return None
     if scheme := {"http": "json", "https": "jsons"}.get(parts.scheme):
         query = urlencode([(f"-{name}", value) for name, value in parse_qsl(parts.query, keep_blank_values=True)])
-        return Apprise.instantiate(parts._replace(scheme=scheme, query=query, fragment="").geturl())
+        return _service(parts._replace(scheme=scheme, query=query, fragment="").geturl())
     return None
