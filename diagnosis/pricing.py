@@ -5,6 +5,7 @@ from __future__ import annotations
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import lru_cache
+from math import floor, log10
 from time import time_ns as now_ns
 from typing import TYPE_CHECKING
 
@@ -60,6 +61,12 @@ def context_limit(call: ModelCall) -> int | None:
         return call.context_limit
     info = _find(call.model, call.provider)
     return info.context_window if info else None
+
+
+def dollars(amount: float) -> str:
+    """Cents, or three significant digits where cents would hide them."""
+    decimals = max(2, 2 - floor(log10(amount))) if amount > 0 else 2
+    return f"${amount:,.{decimals}f}"
 
 
 @lru_cache(maxsize=1024)

@@ -107,7 +107,7 @@ def sweep(
 
 
 def recommend(results: Sequence[WindowResult], target: float, cached: bool = True) -> WindowResult | None:
-    """The cheapest size that keeps at least that share in view: in dollars if all calls have a price, else in tokens."""
+    """The cheapest size that keeps at least that share in view: by tokens, unless all calls have a price."""
 
     def expense(result: WindowResult) -> tuple[float, int, int]:
         dollars = result.cached_cost if cached else result.cost
@@ -129,7 +129,7 @@ def named_rates(model: str) -> Rates:
 
 
 def _telling_sizes(groups: list[Batch], policy: Policy) -> list[int]:
-    """A ladder up to the size that holds everything, and the sizes at which round shares of questions come into view."""
+    """A ladder up to the size that holds all, and the sizes at which round shares of questions come into view."""
     if policy == "messages":
         whole = max(1, *(int((batch.end - batch.first).max()) for batch in groups))
         sizes = list(range(1, min(whole, _EVERY_SIZE_UP_TO) + 1))
