@@ -1,53 +1,96 @@
-"""The cascade that gives each recall question its verdict."""
+"""The cascade: a cheap filter on every turn, and models only for likely recall questions and their shortlists."""
 
-import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import cache
 
+from ...memory.embedding import local_embedder
 from ...tracing.conversation import Conversation, Turn
-from ...tracing.events import Search
-from ..findings import Evidence, Recall
-from .quantities import quantities
+from ...tracing.events import Search, Write
+from ..findings import Recall
+from .asks import asks_in, prose_of
+from .classifier import check_embedder, odds_of
+from .history import Histories
+from .language import is_foreign
+from .passages import Retrieval
+from .question import Question, read_question
+from .scene import Scene, scene_of
 from .settings import DiagnosisSettings
+from .verdict import decide
 
-_RECALL = re.compile(r"\b(did (i|we|you)|remind me|so far|earlier|again|(what|how \w+|when) \w+ (my|our))\b.*\?", re.I)
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"[a-z]{4,}", text.lower())) - {"what", "that", "have", "much", "many", "with", "plan"}
+_UNLIKELY = 0.9
+"""A question that is this likely to be of another kind is dropped."""
+_MOST_ASKS = 12
+_CONVINCING = 0.6
+"""The relevance at which the person's own words here spare a look at their earlier conversations."""
 
 
 class RecallJudge:
-    def __init__(self, settings: DiagnosisSettings = DiagnosisSettings()) -> None:  # noqa: B008
-        self._settings = settings
+    def __init__(self, settings: DiagnosisSettings = DiagnosisSettings()) -> None:  # noqa: B008 - frozen
+        self._embedder = local_embedder(settings.model)
+        self._histories = Histories(self._embedder)
+        self._loaded = False
 
     def load(self) -> None:
-        """Raises ModelUnavailable."""
+        """Loads the model now and not on first need. Raises `ModelUnavailable`, as `judge` may."""
+        if not self._loaded:
+            check_embedder(self._embedder)
+            self._loaded = True
 
     def judge(
         self, conversation: Conversation, earlier: Callable[[], Sequence[Conversation]] = tuple, first_turn: int = 1
     ) -> list[Recall]:
-        recalls = (self._judge_turn(conversation, turn) for turn in conversation.turns[first_turn - 1 :])
-        return [recall for recall in recalls if recall]
+        """The verdicts from `first_turn` on. Each depends only on its own turn and those before it.
 
-    def _judge_turn(self, conversation: Conversation, turn: Turn) -> Recall | None:
-        if turn.question is None:
-            return Recall(turn.number, "cannot_judge", 1.0, turn.gap.remedy if turn.gap else "No text was recorded.")
-        entries = conversation.entries
-        question = entries[turn.question].message.text
-        earlier = [index for index in range(turn.question) if entries[index].kind == "person"]
-        if not earlier or not _RECALL.search(question):
+        `earlier` gives the same user's earlier conversations, oldest first, and is called only when needed.
+        """
+        recalls: list[Recall] = []
+        asked: list[tuple[Turn, int, Question]] = []
+        for turn in conversation.turns[first_turn - 1 :]:
+            if turn.question is None or (turn.gap and turn.gap.what == "content"):
+                reason = turn.gap.remedy if turn.gap else "The person's message was not recorded."
+                recalls.append(Recall(turn.number, "cannot_judge", 1.0, reason))
+            elif is_foreign(prose := prose_of(conversation.entries[turn.question].message.text)):
+                recalls.append(Recall(turn.number, "cannot_judge", 1.0, "Only English can be judged."))
+            elif question := self._question_in(prose):
+                asked.append((turn, turn.question, question))
+        if not asked:
+            return recalls
+
+        events: defaultdict[int, list[Search | Write]] = defaultdict(list)
+        for event in conversation.events:
+            if isinstance(event, Search | Write):
+                events[event.turn].append(event)
+        earlier = cache(earlier)
+        for turn, entry, question in asked:
+            if recall := self._verdict(question, scene_of(conversation, turn, entry, events[turn.number]), earlier):
+                recalls.append(recall)
+        return sorted(recalls, key=lambda recall: recall.turn)
+
+    def _question_in(self, prose: str) -> Question | None:
+        asks = [ask for ask in asks_in(prose)[-_MOST_ASKS:] if odds_of(ask).other < _UNLIKELY]
+        if not asks:
             return None
-        best = max(earlier, key=lambda index: len(_words(entries[index].message.text) & _words(question)))
-        fact = entries[best].message.text
-        searches = [event for event in conversation.events if isinstance(event, Search) and event.turn == turn.number]
-        if turn.calls and conversation.calls[turn.calls[0]].saw(best):
-            verdict, place = "in_view", "window"
-        elif any(fact[:60] in hit.text for search in searches for hit in search.hits or ()):
-            verdict, place = "recalled", "recalled"
-        elif turn.answer is None and not turn.closed:
-            verdict, place = "cannot_judge", "archive"
-        else:
-            verdict, place = "search_miss" if searches else "unasked_search", "archive"
-        evidence = (Evidence(entries[best].turn, best, fact[:300]),)
-        reason = f"The fact was stated at turn {entries[best].turn}."
-        return Recall(turn.number, verdict, 0.5, reason, bool(quantities(fact)), place, evidence, (best,))
+        self.load()
+        odds = map(odds_of, asks, self._embedder.embed([ask.sentence for ask in asks]))
+        ask, best = min(zip(asks, odds, strict=True), key=lambda pair: pair[1].other)
+        return read_question(ask, best) if best.other < _UNLIKELY else None
+
+    def _verdict(
+        self, question: Question, scene: Scene, earlier: Callable[[], Sequence[Conversation]]
+    ) -> Recall | None:
+        with self._histories.borrow(scene.conversation, scene.question) as history:
+            retrieval = Retrieval(question, scene, history, self._embedder)
+            passages = retrieval.here()
+        retrieval.score(passages)
+        if not any(each.speaker == "person" and each.relevance >= _CONVINCING for each in passages):
+            older = []
+            for conversation in earlier():
+                with self._histories.borrow(conversation, len(conversation.entries)) as history:
+                    older += retrieval.elsewhere(history, conversation.key)
+            best = sorted(older, key=retrieval.overlap)[-8:]
+            older = [each for each in older if each in best]
+            retrieval.score(older)
+            passages = older + passages
+        passages.sort(key=lambda each: each.speaker is not None)
+        return decide(question, scene, passages, retrieval.weights)

@@ -1,0 +1,1 @@
+"""The accuracy of the recall verdicts, on model-labelled conversations: `python -m benchmarks.recall`."""

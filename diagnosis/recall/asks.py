@@ -1,0 +1,51 @@
+"""The cheap filter: which sentences of a message ask for something."""
+
+import re
+from typing import NamedTuple
+
+from ...memory.text import sentences
+
+LONGEST_ASK = 600
+_ENDS_READ = 2000
+"""People ask at the start or the end of a long message. The middle is what they pasted."""
+
+_CODE_BLOCK = re.compile(r"```.*?(?:```|$)", re.DOTALL)
+_AUXILIARY = r"(?:is|are|was|were|am|do|does|did|have|has|had|can|could|will|would|should)(?:n'?t)?"
+_FILLER = r"(?:(?:and|so|but|ok|okay|hey|hi|now|also|just|please|pls|kindly|wait|sorry|btw|um+|thanks),?\s){0,3}"
+_REQUEST = re.compile(
+    rf"""{_FILLER}
+    (?: (?:what|which|when|where|who)(?:'?s\s|\s(?:(?!i\s|we\s)\w+\s){{0,3}}{_AUXILIARY}\s)
+      | how\s(?:much|many|long|old|often|far|big|large|heavy|tall|fast|did)\s
+      | (?:did|didn'?t|do|have|was|were|am)\s(?:i|we|you)\s | (?:can|could)\syou\s(?:please\s)?(?:re|tell|give|list)
+      | (?:tell|give|show|walk)\s(?:me|us)\s
+      | (?:read|repeat|recall|recap|restate|state|say|list|confirm|summari[sz]e|refresh|jog)\s
+      | (?:pull\sup|look\s(?:up|back)|(?:search|check)\syour)\s
+      | i(?:'ve|\shave|\scan'?t|\sdon'?t)?\s(?:forg[eo]t(?:ten)?|remember|recall|need)\s(?:wh|how|th[ea]|my|our)
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+"""How a request opens, for those typed without a question mark."""
+_INDIRECT_REQUEST = re.compile(r"\b(?:remind (?:me|us)|wondering|double-check|(?:to confirm|work out) )", re.IGNORECASE)
+
+
+class Ask(NamedTuple):
+    sentence: str
+    context: tuple[str, ...]
+    """The message's sentences that ask nothing."""
+
+
+def prose_of(message: str) -> str:
+    """What the person typed, as opposed to pasted."""
+    prose = _CODE_BLOCK.sub("\n", message) if "```" in message else message
+    if len(prose) > 2 * _ENDS_READ:
+        prose = f"{prose[:_ENDS_READ]}\n{prose[-_ENDS_READ:]}"
+    return prose.replace("\u2019", "'")
+
+
+def asks_in(prose: str) -> list[Ask]:
+    asking: list[str] = []
+    context: list[str] = []
+    for sentence in sentences(prose):
+        is_ask = "?" in sentence[-3:] or _REQUEST.match(sentence) or _INDIRECT_REQUEST.search(sentence)
+        (asking if is_ask else context).append(sentence[-LONGEST_ASK:])
+    return [Ask(sentence, tuple(context)) for sentence in asking]

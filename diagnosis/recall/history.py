@@ -1,0 +1,82 @@
+"""The index of one conversation's messages, which grows with it."""
+
+import json
+import threading
+from collections import OrderedDict
+from collections.abc import Generator
+from contextlib import contextmanager
+
+from ...memory.embedding import Embedder
+from ...tracing.conversation import Conversation, ConversationKey, Entry
+from .index import PassageIndex
+from .question import Speaker
+
+_KEPT_PASSAGES = 200_000
+"""In all the histories that a judge keeps: some 50 MB."""
+_KEPT_HISTORIES = 64
+
+
+class History:
+    """A document for each entry. Instructions and summaries are left empty: only the version in a prompt counts."""
+
+    def __init__(self, embedder: Embedder) -> None:
+        self.index = PassageIndex(embedder)
+        self.entries: list[Entry] = []
+        self.texts: list[str] = []
+        self.speakers: list[Speaker | None] = []
+
+    def extend(self, conversation: Conversation, stop: int) -> None:
+        for entry in conversation.entries[len(self.entries) : stop]:
+            speaker, text = _speech(conversation, entry)
+            self.index.add(text, synonyms=speaker == "person" or entry.kind == "injected")
+            self.entries.append(entry)
+            self.texts.append(text)
+            self.speakers.append(speaker)
+
+    def question_before(self, entry: int) -> str:
+        return next((self.texts[at] for at in range(entry, -1, -1) if self.speakers[at] == "person"), "")
+
+
+def _speech(conversation: Conversation, entry: Entry) -> tuple[Speaker | None, str]:
+    message = entry.message
+    match entry.kind:
+        case "person":
+            return "person", message.text
+        case "reply":
+            return "assistant", message.text
+        case "tool_call":
+            arguments = "\n".join(call.arguments for call in message.tool_calls)
+            answer = conversation.turns[entry.turn - 1].answer if entry.turn else None
+            if answer and (answer[:40] in arguments or json.dumps(answer[:40])[1:-1] in arguments):
+                return "assistant", answer
+            return None, f"{message.text}\n{arguments}"
+        case "instructions" | "summary":
+            return None, ""
+        case _:
+            return None, message.text
+
+
+class Histories:
+    """Keeps recent histories, so that a new turn does not index the old ones again."""
+
+    def __init__(self, embedder: Embedder) -> None:
+        self._embedder = embedder
+        self._lock = threading.Lock()
+        self._kept: OrderedDict[ConversationKey, History] = OrderedDict()
+
+    @contextmanager
+    def borrow(self, conversation: Conversation, stop: int) -> Generator[History]:
+        """The history of exactly the entries before `stop`, for the borrower alone."""
+        with self._lock:
+            history = self._kept.pop(conversation.key, None)
+        if history is None or history.entries != conversation.entries[: min(len(history.entries), stop)]:
+            history = History(self._embedder)
+        history.extend(conversation, stop)
+        yield history
+        with self._lock:
+            self._kept[conversation.key] = history
+            while len(self._kept) > 1 and (
+                len(self._kept) > _KEPT_HISTORIES
+                or sum(len(each.index.texts) for each in self._kept.values()) > _KEPT_PASSAGES
+            ):
+                self._kept.popitem(last=False)

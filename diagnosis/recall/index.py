@@ -1,0 +1,115 @@
+"""Sentences, indexed by their words, so that a shortlist needs no sentence embeddings."""
+
+import re
+from array import array
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...memory.embedding import Embedder, Vectors
+from ...memory.text import sentences, stem, words
+from .question import Term
+
+_LONGEST_PASSAGE = 400
+_PIECE = re.compile(rf"\S.{{0,{_LONGEST_PASSAGE - 1}}}(?!\S)|\S{{1,{_LONGEST_PASSAGE}}}")
+_DIGIT = re.compile(r"\d")
+_LONGEST_CACHED = 8000
+
+_UNRELATED = 0.45
+"""The similarity of two words' embeddings up to which one says nothing about the other."""
+_BEST_SYNONYM = 0.85
+_SYNONYMS = 8
+_LARGEST_VOCABULARY = 8000
+
+
+class _Parsed(NamedTuple):
+    passages: tuple[tuple[str, frozenset[str], bool], ...]
+    """Each one's text, its stems, and whether it has a digit."""
+    spellings: dict[str, str]
+    """A word for each stem that is spelled like one."""
+
+
+def _parse(text: str) -> _Parsed:
+    passages: list[tuple[str, frozenset[str], bool]] = []
+    spellings: dict[str, str] = {}
+    for sentence in sentences(text):
+        for piece in _PIECE.findall(sentence) if len(sentence) > _LONGEST_PASSAGE else (sentence,):
+            found = {root: word for word in words(piece) if (root := stem(word))}
+            spellings |= found
+            if found:
+                passages.append((piece, frozenset(found), _DIGIT.search(piece) is not None))
+    return _Parsed(
+        tuple(passages), {root: word for root, word in spellings.items() if word.isalpha() and 2 < len(word) < 20}
+    )
+
+
+_parse_cached = lru_cache(maxsize=1024)(_parse)
+
+
+class PassageIndex:
+    """Documents are numbered in the order they are added, and so are their passages."""
+
+    def __init__(self, embedder: Embedder) -> None:
+        self._embedder = embedder
+        self.texts: list[str] = []
+        self._documents = array("i")
+        self._has_digit = array("b")
+        self._postings: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
+        self._spellings: dict[str, str] = {}
+        self._word_vectors: Vectors | None = None
+        self._added = 0
+
+    def add(self, text: str, *, synonyms: bool) -> None:
+        """With `synonyms`, the document's words can also be found by words of like meaning, at an embedding each."""
+        parsed = _parse_cached(text) if len(text) <= _LONGEST_CACHED else _parse(text)
+        for passage, roots, has_digit in parsed.passages:
+            for root in roots:
+                self._postings[root].append(len(self.texts))
+            self.texts.append(passage)
+            self._documents.append(self._added)
+            self._has_digit.append(has_digit)
+        self._added += 1
+        if synonyms:
+            for root, word in parsed.spellings.items():
+                if len(self._spellings) < _LARGEST_VOCABULARY:
+                    self._spellings.setdefault(root, word)
+
+    def documents(self) -> NDArray[np.intp]:
+        """Each passage's document."""
+        return np.array(self._documents, np.intp)
+
+    def digits(self) -> NDArray[np.bool_]:
+        return np.array(self._has_digit, np.bool_)
+
+    def rarity(self, root: str) -> float:
+        """From 1, for a word in one document at most, down towards 0 for one in all."""
+        found = len({self._documents[passage] for passage in self._postings.get(root, ())})
+        return float(np.log((self._added + 20) / max(found, 1)) / np.log(self._added + 20))
+
+    def matches(self, terms: Sequence[Term]) -> Vectors:
+        """A row for each term and a column for each passage: 1 for the word itself, less for a synonym."""
+        found = np.zeros((len(terms), len(self.texts)), np.float32)
+        for row, term, synonyms in zip(found, terms, self._synonyms(terms), strict=True):
+            for root, likeness in [*synonyms, (term.stem, 1.0)]:
+                row[np.array(self._postings.get(root, ()), np.intp)] = likeness
+        return found
+
+    def _synonyms(self, terms: Sequence[Term]) -> list[list[tuple[str, float]]]:
+        """For each term, the weakest first."""
+        if not self._spellings or not terms:
+            return [[] for _ in terms]
+        known = 0 if self._word_vectors is None else len(self._word_vectors)
+        if self._word_vectors is None or known < len(self._spellings):
+            new = self._embedder.embed(list(self._spellings.values())[known:])
+            self._word_vectors = new if self._word_vectors is None else np.concatenate([self._word_vectors, new])
+        similarity = self._embedder.embed([term.word for term in terms]) @ self._word_vectors.T
+        likeness = np.minimum((similarity - _UNRELATED) / (_BEST_SYNONYM - _UNRELATED), 1) * 0.9
+        roots = list(self._spellings)
+        return [
+            [(roots[at], float(row[at])) for at in np.argsort(row)[-_SYNONYMS:].tolist() if row[at] > 0]
+            for row in likeness
+        ]

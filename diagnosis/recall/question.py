@@ -1,0 +1,117 @@
+"""What a recall question asks for: its topic, the kind of value that answers it, and who is likely to have said it."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from ...memory.text import stem, stems, words
+from . import wording
+from .asks import Ask
+from .classifier import Odds
+from .quantities import Quantity, quantities
+from .units import UNITS
+
+Speaker = Literal["person", "assistant"]
+
+_ASKING = frozenset(
+    stems(
+        """remind remember recall forget forgot forgotten say said tell told mention give gave given quote share provide
+        earlier before previous previously ago back conversation chat discuss talk spoke wonder confirm check please
+        many much long often far still ever exactly currently now last read repeat kindly sorry thanks ok okay hey hi
+        whats im ive u get got take took make made go went going follow up out one thing kind type know think want need
+        look considering based between since after passed amount not no yet already way"""
+    )
+)
+"""Words that belong to the asking, not to the fact."""
+_WEAK = frozenset(stems("total number name time date day week month year hour minute first use current recent new"))
+_WEAK_WEIGHT = 0.35
+
+_MEASURES = frozenset(("number", "money", "duration", "data", "data rate", "length", "mass", "volume", "share"))
+_ANY = _MEASURES | {"date", "time", "code", "ordinal"}
+_EXPECTATIONS = [
+    (re.compile(rf"\b(?:{pattern})\b"), frozenset(dimensions))
+    for pattern, dimensions in (
+        (r"how many", {"number"}),
+        (r"how (?:long|much time|old|often)", {"duration", "number", "length"}),
+        (r"how (?:far|tall|high|wide|deep)", {"length", "number", "duration"}),
+        (r"how (?:much|big|large|heavy|fast)", _MEASURES),
+        (r"(?:what|which) time", {"time", "number", "duration"}),
+        (r"^\W*(?:\w+\W+)?when(?:'?s| (?:is|are|was|were|do|does|did|am|will))|me when|(?:what|which) (?:date|day|year)|deadline|birthday|date",
+         {"date", "time", "ordinal"}),
+        (r"^\W*(?:who|where|why|how (?:did|do|was))|name|called|order (?:of|in)|first(?=,| among)", set[str]()),
+        (r"version|port|code|id|pin|ip|hash|number|reference", {"number", "code"}),
+        (r"budget|price|cost|fee|rent|salary|bill|deposit|invoice|fare|premium", {"money", "number"}),
+        (r"percent\w*|coverage|accuracy|discount|uptime", {"share", "number", "money"}),
+        (r"latency|timeout|ttl|duration|delay|interval|expiry|retention|period|age|time",
+         {"duration", "number", "time", "date"}),
+        (r"total|amount|count|size|rate|limit|quota|score|weight|height|distance|speed|balance|figure|dose|dosage"
+         r"|usage|traffic|mileage|threshold|capacity|throughput|temperature|target|goal", _MEASURES),
+    )
+]  # fmt: skip
+"""The first pattern that the question matches gives the dimensions of the values that can answer it."""
+_COUNTED = re.compile(r"how many (?:more |total |different )?(\w+)")
+
+
+@dataclass(frozen=True)
+class Term:
+    word: str
+    stem: str
+    weight: float
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    """The asking sentence, after as much of the message as it leans on."""
+    odds: Odds
+    terms: tuple[Term, ...]
+    dimensions: frozenset[str]
+    """Empty where the wording does not call for a quantity."""
+    speaker: Speaker | None
+    given: tuple[Quantity, ...]
+    """The values that the question itself holds, which therefore cannot be its answer."""
+
+    def has(self, phrase: re.Pattern[str]) -> bool:
+        return phrase.search(self.text) is not None
+
+    def values_in(self, text: str) -> list[Quantity]:
+        """The quantities in the text that could answer the question."""
+        return [
+            found
+            for found in quantities(text)
+            if found.dimension in (self.dimensions or _ANY)
+            and not any(found.matches(own) and found.dimension == own.dimension for own in self.given)
+        ]
+
+
+def read_question(ask: Ask, odds: Odds) -> Question:
+    own = _terms(ask.sentence)
+    bare = sum(term.weight for term in own) < 1
+    leaned_on = [each for each in ask.context[-3:] if bare or wording.CITES_CONVERSATION.search(each)]
+    text = " ".join([*leaned_on, ask.sentence])
+    terms = {term.stem: term for term in [*_terms(" ".join(leaned_on), 1.0 if bare else 0.5), *own]}
+    if focus := wording.FOCUS.search(ask.sentence):
+        named = {term.stem: term for term in _terms(focus[0], 2.0)}
+        terms = {key: Term(term.word, key, term.weight / 2) for key, term in terms.items()} | named
+    speaker = (
+        "assistant" if wording.ASKS_ASSISTANT.search(text) else None if wording.ASKS_EITHER.search(text) else "person"
+    )
+    dimensions = _expected(focus[0] if focus else ask.sentence)
+    if dimensions is None and bare:
+        dimensions = _expected(text)
+    return Question(text, odds, tuple(terms.values()), dimensions or frozenset(), speaker, tuple(quantities(text)))
+
+
+def _terms(text: str, weight: float = 1.0) -> list[Term]:
+    return [
+        Term(word, root, weight * (_WEAK_WEIGHT if root in _WEAK else 1.0))
+        for word in words(text)
+        if (root := stem(word)) and root not in _ASKING and "'t" not in word
+    ]
+
+
+def _expected(text: str) -> frozenset[str] | None:
+    text = text.lower()
+    if (counted := _COUNTED.search(text)) and counted[1] in UNITS:
+        return frozenset(("number", UNITS[counted[1]].dimension))
+    return next((dimensions for pattern, dimensions in _EXPECTATIONS if pattern.search(text)), None)

@@ -1,0 +1,72 @@
+"""What the agent had before it, and what it did, in one turn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...tracing.conversation import Conversation, ModelCall, Turn
+from ...tracing.events import Search, Write
+from ..findings import Place
+
+
+@dataclass(frozen=True)
+class Scene:
+    conversation: Conversation
+    turn: Turn
+    question: int
+    """The entry of the person's message. All entries before it are the history."""
+    seen: NDArray[np.bool_]
+    """For each entry of the history, whether it was in the prompt that answered."""
+    supplied: list[tuple[Place, str]]
+    """The rest of that prompt, and what the turn's searches returned."""
+    searches: Sequence[Search]
+    used_other_tool: bool
+
+
+def scene_of(conversation: Conversation, turn: Turn, question: int, events: Sequence[Search | Write]) -> Scene:
+    """`events` are those of this turn."""
+    entries = conversation.entries
+    calls = [conversation.calls[index] for index in turn.calls]
+    runs = calls[-1].prompt if calls else _likely_prompt(conversation, turn, question)
+    seen = np.zeros(max([question, *(stop for _, stop in runs)]), np.bool_)
+    for start, stop in runs:
+        seen[start:stop] = True
+
+    searches = [event for event in events if isinstance(event, Search)]
+    listed = {search.result for search in searches if search.hits is not None}
+    supplied: list[tuple[Place, str]] = [("recalled", hit.text) for search in searches for hit in search.hits or ()]
+    results = {search.result for search in searches}
+    for index in np.flatnonzero(seen).tolist():
+        entry = entries[index]
+        if entry.kind == "instructions":
+            supplied.append(("core", entry.message.text))
+        elif entry.kind == "summary" or (index > question and entry.kind == "injected"):
+            supplied.append((entry.kind, entry.message.text))
+        elif index > question and entry.kind == "tool_result" and index not in listed:
+            supplied.append(("recalled" if index in results else "window", entry.message.text))
+
+    memory_tools = {event.tool for event in events}
+    # The last call's tool, if any, is the one that delivers the answer.
+    used = {tool.name for call in calls[:-1] for index in call.output for tool in entries[index].message.tool_calls}
+    return Scene(conversation, turn, question, seen[:question], supplied, searches, bool(used - memory_tools))
+
+
+def _likely_prompt(conversation: Conversation, turn: Turn, question: int) -> list[tuple[int, int]]:
+    """For a question that no recorded call answered, as at the end of a log: the last prompt, moved on."""
+    last = _last_call(conversation, turn)
+    if last is None:
+        return [(0, question)]
+    entries = conversation.entries
+    held = sorted({*last.prompt_entries(), *last.output})
+    fixed = [index for index in held if entries[index].kind in ("instructions", "summary")]
+    queue = [index for index in held if entries[index].kind not in ("instructions", "summary")]
+    if conversation.window and conversation.window.unit == "messages":
+        queue = queue[max(0, len(queue) - conversation.window.size + 1) :]
+    return [(index, index + 1) for index in [*fixed, *queue]]
+
+
+def _last_call(conversation: Conversation, turn: Turn) -> ModelCall | None:
+    before = (conversation.turns[index] for index in range(turn.number - 2, -1, -1))
+    return next((conversation.calls[each.calls[-1]] for each in before if each.calls), None)

@@ -1,0 +1,63 @@
+"""Turns of phrase that change how a question, a statement or an answer is read. None decides a verdict alone."""
+
+import re
+
+
+def _any_of(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})(?!\w)", re.IGNORECASE | re.VERBOSE)
+
+
+_SAY = r"(?:say|tell|mention|give|quote|share|report|list|provide|describe|send|suggest|recommend|decide|agree|settle)"
+_SAID = r"""(?:said|told|mentioned|gave|given|quoted|shared|reported|listed|provided|described|sent|supplied|stated
+    |suggested|recommended|decided|agreed|settled|discussed|talked|spoke|wrote|drafted|named|pasted)"""
+
+CITES_CONVERSATION = _any_of(
+    rf"""did(?:n't)?\s(?:i|we|you)\s(?:\w+\s)?{_SAY} | (?:i|we|you)(?:'ve|'d)?\s(?:\w+\s)?{_SAID}
+    | remind\s(?:me|us)(?!\sto\b) | you\s(?:still\s)?(?:remember(?:ed)?|recall) | back\sto\sme | from\s(?:before|earlier)
+    | (?:our|previous|earlier|last)\s(?:conversation|chat|discussion|session|exchange)s? | again\s?\?"""
+)
+OWN_PAST = _any_of(
+    r"(?:did|had|have|was|were)\s(?:i|we) | (?:was|were|did)\s(?:my|our|the\b.*\b(?:i|we|my|our)) | did.*\b(?:me|my|i)"
+)
+ASKS_ASSISTANT = _any_of(
+    rf"did\syou | you(?:'ve|'d)?\s(?:\w+\s)?{_SAID} | your\s(?:\w+\s)?(?:\w+tion|advice|answer|list|plan)"
+)
+ASKS_EITHER = _any_of(
+    r"we\s(?:\w+\s)?(?:decided?|agreed?|settled?|discussed|talked|spoke) | our\s(?:\w+\s)?(?:conversation|chat|discussion|session)s?"
+)
+FOCUS = re.compile(r"\b(?:given|considering|based on|going by|in light of|in view of)\b[^,?]*", re.IGNORECASE)
+"""In "Do we qualify, given our traffic?", the clause that names the fact."""
+
+JOINS_FACTS = _any_of(r"and|or|between|than|compared|versus|vs|instead|minus|plus|since|before|after|(?<=\w\s)when")
+GATHERS_FACTS = _any_of(
+    r"in\stotal|total\s(?:number|amount|cost|of)|altogether|in\sall|combined|across|all\s(?:the|of|my|our)|how\smany\s(?:times|different)|order\s(?:of|in)"
+)
+CALCULATES = _any_of(
+    r"""left|remain\w*|per|each|average|percent\w*|share|more|less|older|younger|faster|slower|earlier\sdo|difference
+    |improve\w*|save\w*|work\sout|calculate|will|would|enough|total|until|a\s(?:day|week|month|year)"""
+)
+ELAPSED_TIME = _any_of(
+    r"ago|since|passed|between|until|how\s(?:long|many\s\w+)\s(?:had|have|has|before|after)|how\sold"
+)
+ASKS_OLD_VALUE = _any_of(
+    r"original\w*|initial\w*|previous\w*(?!\s(?:conversation|chat))|at\sfirst|first|old(?!\s(?:is|am|are))|former\w*|used\sto|before\s\w+"
+)
+
+CORRECTS = _any_of(
+    r"""actually|correction|correct\sthat|i\smeant|make\s(?:that|it)|scratch\sthat|my\s(?:mistake|bad)|misspoke|typo|oops
+    |sorry|instead|no\slonger|any\s?more|turns\sout|update[ds]?|now|new|these\sdays|not\s\W?\d[\w.,]*|revised
+    |(?:chang|mov|switch|rais|lower|increas|decreas|reduc|bump|push|extend|shorten|upgrad|downgrad|dropp|reschedul
+    |postpon|renam|adjust|improv|migrat|slipp|doubl|halv|relocat)ed|cut|grown|(?:gone|went|is|are)\s(?:up|down)"""
+)
+RETRACTED = re.compile(r"\b(?:not|instead of|rather than|from|no longer|used to be|was)\s(?:\w+\s)?$", re.IGNORECASE)
+"""What stands before the old value in a correction."""
+
+ADMITS = _any_of(
+    r"""(?:do\snot|don't|did\snot|didn't|can\s?not|can't|could\snot|couldn't|unable\sto|not\sable\sto|n't\sable\sto)
+        \s(?:\w+\s){0,2}?(?:have|know|find|recall|remember|see|locate|access|tell|say|retrieve|determine|confirm)(?<!you\sdon't\shave)
+    | no\s(?:record|memory|information|mention|access|idea|details?|note|trace)s? | no\slonger\s(?:have|see)
+    | (?:not|n't)\s(?:sure|certain|in\s(?:my|our|the)\s(?:\w+\s)?(?:memory|notes|records?|context|conversation|history))
+    | you\s(?:haven't|have\snot|never|didn't|did\snot)\s(?:\w+\s)?(?:mention|told|tell|shar|said|say|giv|gave|provid|specif)\w*
+    | (?:remind|tell)\sme\s(?:again|what|which|how|of) | (?:could|can)\syou\s(?:please\s)?(?:remind|repeat|resend)
+    | (?:found|see|have)\snothing | nothing\s(?:came\sup|about|on\sfile|in\smy) | i(?:'ve|\shave)?\sforg[oe]t\w*"""
+)
