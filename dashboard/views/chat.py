@@ -8,6 +8,7 @@ import streamlit as st
 from ...agent.agent import Agent, Tiers
 from ...agent.defaults import Habit
 from ...agent.endpoint import configured_client
+from ...diagnosis.findings import Verdict
 from ...memory.errors import PagefaultError
 from ...memory.policies import MessageWindow, TokenBudget, WindowPolicy
 from ...memory.rankers import RANKERS
@@ -23,7 +24,7 @@ from .kit.status import follow_store
 SERVICE = "pagefault-chat"
 OPEN_CHATS = 16
 TURNS_SHOWN = 40
-HEIGHT = 520
+HEIGHT = 480
 WINDOWS: dict[str, WindowPolicy] = {
     "6": MessageWindow(6),
     "3": MessageWindow(3),
@@ -109,10 +110,10 @@ def _size(policy: WindowPolicy) -> str:
 
 def _transcript(workspace: Workspace, chat: Chat) -> list[Html]:
     if not chat.exchanges:
-        advice = "Tell it a number, such as a budget. Talk about other things until that leaves the window, then ask for it back."
+        advice = "Tell it a number, such as a budget. Chat until that leaves the window, then ask for it back."
         return [tag("div", empty_state("Test its memory", advice))]
     diagnosed = workspace.open(chat.agent.key)
-    verdicts = (
+    verdicts: dict[int, Verdict] = (
         {recall.turn: recall.verdict for recall in diagnosed.diagnosis.recalls}
         if diagnosed and diagnosed.diagnosis
         else {}

@@ -26,7 +26,7 @@ def show(workspace: Workspace, *, waiting: bool = False) -> None:
         )
     else:
         draw(heading("Connect", "Point the exporter that you already have at this server, or drop in a file."))
-    sending, uploading = st.columns([3, 2], border=True)
+    sending, uploading = st.columns([2, 1], border=True)
     with sending:
         _show_recipes(workspace)
     with uploading:
@@ -53,7 +53,7 @@ def _unusable_spans(workspace: Workspace) -> Html | None:
         return diagnosis_notice(workspace)
     return notice(
         "warning",
-        f"{plural(stats.spans, 'span')} arrived, but none describes a model call. Add one of the instrumentations below.",
+        f"{plural(stats.spans, 'span')} arrived, but none describes a model call. Try a recipe below.",
     )
 
 
@@ -71,4 +71,4 @@ def _show_recipes(workspace: Workspace) -> None:
         draw(tag("p.muted", "Otherwise, start from a recipe."))
         recipe = by_title[address.choice("Framework", "recipe", {title: title for title in by_title}, width=260)]
     st.code(recipe.install, language=None, wrap_lines=True)
-    st.code(recipe.code, language=recipe.language)
+    st.code(recipe.code, language=recipe.language, wrap_lines=True)

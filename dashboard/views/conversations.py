@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from ...tracing.store.rows import ConversationRow, Filter, Order
+from ...tracing.store.rows import EVERYTHING, ConversationRow, Order
 from .. import links
 from ..workspace import Workspace
 from .kit import address, filters
@@ -14,7 +14,6 @@ from .kit.parts import (
     card,
     conversation_name,
     dotted,
-    empty_state,
     figure,
     heading,
     model_name,
@@ -55,10 +54,10 @@ def show(workspace: Workspace) -> None:
     if rows:
         lab = link(links.page("window-lab", **filters.carried()), "Try other windows on these →")
         draw(card(plural(position.total, "conversation"), table(COLUMNS, map(_row, rows)), aside=lab), pager(position))
-    elif where == Filter():
+    elif where == EVERYTHING:
         draw(nothing_recorded())
     else:
-        draw(empty_state("No conversation matches", link(filters.cleared(), "Clear the filters"), " to see them all."))
+        draw(filters.nothing_matches())
 
 
 def _row(conversation: ConversationRow) -> Html:

@@ -7,7 +7,7 @@ import streamlit as st
 from ...diagnosis.kinds import KINDS
 from ...tracing.conversation import ConversationKey
 from ...tracing.exporting import findings_csv
-from ...tracing.store.rows import Filter, FindingRow, Mark
+from ...tracing.store.rows import EVERYTHING, FindingRow, Mark
 from .. import links
 from ..workspace import Workspace
 from .alerts import show_alerts
@@ -63,8 +63,8 @@ def _show_findings(workspace: Workspace) -> None:
         draw(total, map(_finding, rows), pager(position))
     elif not store.stats().conversations:
         draw(nothing_recorded())
-    elif where != Filter():
-        draw(empty_state("No finding matches", link(filters.cleared(), "Clear the filters"), " to see them all."))
+    elif where != EVERYTHING:
+        draw(filters.nothing_matches())
     else:
         unjudged = link(links.page("conversations", finding="unjudged"), "turns that could not be judged")
         every = link(address.here(status="any"), "findings of any status")

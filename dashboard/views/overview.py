@@ -55,7 +55,7 @@ def show(workspace: Workspace) -> None:
         where = filters.filter_controls(store)
     span = store.time_range(where)
     if span is None:
-        draw(empty_state("No conversation matches", link(filters.cleared(), "Clear the filters"), " to see them all."))
+        draw(filters.nothing_matches())
         return
     period = period_for(*span)
     usage, verdicts = store.usage(where, period), store.verdicts(where, period)
@@ -69,7 +69,7 @@ def show(workspace: Workspace) -> None:
         _tiles(store.conversations(where, limit=1)[1], kinds, turns, usage),
         tag("div.split", _attention(store, where), tag("div", _verdicts(turns), _warnings(kinds))),
     )
-    show_trends(where, usage, verdicts, span, period)
+    show_trends(usage, verdicts, span, period)
     draw(_by_model(usage))
 
 

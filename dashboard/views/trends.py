@@ -1,25 +1,29 @@
 """The Overview's charts: verdicts, tokens and cost over time."""
 
-import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 
-import streamlit as st
-
-from ...tracing.store.rows import Filter, UsageRow, VerdictRow
+from ...tracing.store.rows import UsageRow, VerdictRow
 from .. import theme
 from .kit import address
-from .kit.charts import Spec, chart, label
+from .kit.charts import COUNTS, DOLLARS, Panel, Spec, chart_row, label
 from .kit.figures import local_time
 from .kit.markup import draw, tag
-from .kit.parts import GLYPHS, VERDICTS, Tone, empty_state, tabs
+from .kit.parts import VERDICTS, Tone, tabs
 
 MOST_BARS = 48
-HEIGHT = 220
-REDRAW_SECONDS = 20
-"""Streamlit rebuilds a chart whose data changed, which blinks. Under steady traffic that is done this seldom."""
-PERIODS = {1: "second", 10: "10 seconds", 60: "minute", 600: "10 minutes", 3600: "hour", 21600: "6 hours", 86400: "day"}
-PERIODS |= {7 * 86400: "week", 30 * 86400: "30 days", 365 * 86400: "year"}
+PERIODS = {
+    1: "second",
+    10: "10 seconds",
+    60: "minute",
+    600: "10 minutes",
+    3600: "hour",
+    6 * 3600: "6 hours",
+    86400: "day",
+    7 * 86400: "week",
+    30 * 86400: "30 days",
+    365 * 86400: "year",
+}
 GROUPINGS = {"service": "By service", "model": "By model"}
 OUTCOMES: dict[Tone, tuple[str, str, str]] = {
     "ok": ("Remembered", theme.OK, ""),
@@ -36,9 +40,7 @@ def period_for(first_ns: int, last_ns: int) -> int:
     return seconds * 10**9
 
 
-def show_trends(
-    where: Filter, usage: list[UsageRow], verdicts: list[VerdictRow], span: tuple[int, int], period: int
-) -> None:
+def show_trends(usage: list[UsageRow], verdicts: list[VerdictRow], span: tuple[int, int], period: int) -> None:
     grouping = address.one_of("by", GROUPINGS)
     per = tag("span.muted", f"per {PERIODS[period // 10**9]}")
     draw(
@@ -51,27 +53,14 @@ def show_trends(
         )
     )
     groups = _largest_groups(usage, (lambda used: used.service) if grouping == "service" else lambda used: used.model)
+    tokens = _usage_bars(groups, lambda used: used.input_tokens, period)
     panels = (
-        ("Recall questions", _verdict_bars(verdicts, period), {}, "No recall question has been judged."),
-        (
-            "Prompt tokens",
-            _usage_bars(groups, lambda used: used.input_tokens, period),
-            {},
-            "No call reported its tokens.",
-        ),
-        (
-            "Cost",
-            _usage_bars(groups, lambda used: used.cost, period),
-            {"tickprefix": "$", "exponentformat": "none"},
-            "No model here has a list price.",
-        ),
+        Panel("Recall questions", _verdict_bars(verdicts, period), COUNTS, "No recall question has been judged."),
+        Panel("Prompt tokens", tokens, COUNTS, "No call reported its tokens."),
+        Panel("Cost", _usage_bars(groups, lambda used: used.cost, period), DOLLARS, "No model here has a list price."),
     )
     x = {"type": "date", "nticks": 4, "range": [_clock(span[0] - period), _clock(span[1] + period)]}
-    for column, (title, traces, y, why_empty) in zip(st.columns(3, border=True), panels, strict=True):
-        with column:
-            draw(tag("h2", title), None if traces else empty_state("Unknown", why_empty))
-            if traces:
-                chart(f"{title} over time", traces, x, y, height=HEIGHT, barmode="stack")
+    chart_row(panels, x, barmode="stack")
 
 
 def _largest_groups(usage: list[UsageRow], name_of: Callable[[UsageRow], str | None]) -> dict[str, list[UsageRow]]:

@@ -49,10 +49,10 @@ def show_upload(workspace: Workspace) -> None:
     for file in files:
         if file.file_id not in outcomes:
             outcomes[file.file_id] = _import(workspace, file, None)
-    if logs := [file for file in files if outcomes[file.file_id].needs_window]:
-        if window := _ask_window(logs):
-            outcomes.update({file.file_id: _import(workspace, file, window) for file in logs})
-            st.rerun()
+    logs = [file for file in files if outcomes[file.file_id].needs_window]
+    if logs and (window := _ask_window(logs)):
+        outcomes.update({file.file_id: _import(workspace, file, window) for file in logs})
+        st.rerun()
     done = [outcomes[file.file_id] for file in files if not outcomes[file.file_id].needs_window]
     if done:
         usable = any(outcome.stored or outcome.duplicates for outcome in done)

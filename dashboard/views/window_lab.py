@@ -13,7 +13,7 @@ from .. import links
 from ..workspace import Workspace
 from .kit import address, filters
 from .kit.figures import plural
-from .kit.markup import Html, draw, link, quoted, tag
+from .kit.markup import Child, Html, draw, link, quoted, tag
 from .kit.parts import empty_state, heading, notice
 from .kit.picker import conversation_picker, not_found
 from .kit.status import diagnosis_notice, nothing_recorded
@@ -80,8 +80,9 @@ def _show_prediction(workspace: Workspace, scope: Scope) -> None:
         return
     setting = current_setting(profiles)
     with st.container(horizontal=True, gap="small"):
-        usual = setting.policy if setting else "messages"
-        policy = address.choice("Policy", "policy", {usual: POLICIES[usual]} | POLICIES, width=340, labelled=True)
+        usual: Policy = setting.policy if setting else "messages"
+        policies: dict[Policy, str] = {usual: POLICIES[usual], **POLICIES}
+        policy = address.choice("Policy", "policy", policies, width=340, labelled=True)
         price_as = _price_control(profiles)
         cached = address.choice("Prompt cache", "cache", CACHING, width=100, labelled=True) == "on"
         typed = address.text("Sizes to list", "sizes", "such as 6, 9")
@@ -123,17 +124,16 @@ def _price_control(profiles: list[Profile]) -> str | None:
 
 def _caveats(prediction: Prediction, price_as: str | None) -> Html | None:
     result = prediction.curve[0].result
-    notes = [
-        ("Priced as if ", tag("b", quoted(price_as, 80)), " had served every call, at list prices. ")
-        if price_as
-        else None,
-        f"Costs leave out {plural(result.unpriced_calls, 'call')} with no price. " if result.unpriced_calls else None,
-        f"{plural(result.unjudged, 'turn')} could not be judged and count neither way. " if result.unjudged else None,
-        f"No window helps {plural(result.out_of_reach, 'question')} whose fact is in another conversation or was never recorded. "
-        if result.out_of_reach
-        else None,
-        "Figures marked ≈ rest on an estimate of the summary's length. "
-        if any(outcome.result.estimated for outcome in prediction.curve)
-        else None,
-    ]
-    return notice("info", notes) if any(notes) else None
+    notes: list[Child] = []
+    if price_as:
+        notes.append(("Priced as if ", tag("b", quoted(price_as, 80)), " had served every call, at list prices. "))
+    if result.unpriced_calls:
+        notes.append(f"Costs leave out {plural(result.unpriced_calls, 'call')} with no price. ")
+    if result.unjudged:
+        notes.append(f"Left out: {plural(result.unjudged, 'turn')} that could not be judged. ")
+    if result.out_of_reach:
+        questions = plural(result.out_of_reach, "question")
+        notes.append(f"No window helps {questions} whose fact is in another conversation or was never recorded. ")
+    if prediction.curve[0].policy == "flush":
+        notes.append("Figures marked ≈ estimate the summary's length. What only a summary keeps is not counted.")
+    return notice("info", notes) if notes else None

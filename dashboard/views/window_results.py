@@ -3,18 +3,17 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-import streamlit as st
-
 from ...diagnosis.whatif.profile import Policy
 from ...diagnosis.whatif.sweep import POLICIES, WindowResult
 from .. import theme
 from .kit import address
-from .kit.charts import Spec, chart
+from .kit.charts import COUNTS, DOLLARS, Panel, Spec, chart_row
 from .kit.figures import UNKNOWN, compact, count, money, percent, plural
-from .kit.markup import Child, Html, draw, link, tag
-from .kit.parts import badge, card, chip, empty_state, figure, meter, right, row, table, tabs, tile, tiles
+from .kit.markup import Child, Html, link, tag
+from .kit.parts import badge, card, chip, figure, meter, right, row, table, tabs, tile, tiles
 
-HEIGHT = 230
+LINEAR_UP_TO = 40
+"""The ratio of the largest size to the smallest, beyond which the axis is logarithmic."""
 TELLING_ROWS = 10
 ROWS = {"telling": "Where it changes", "all": "Every size"}
 COLUMNS = (
@@ -107,36 +106,19 @@ def show_curves(prediction: Prediction) -> None:
         return [] if None in values else [trace | {"line": {"color": colour, "width": 2, **style}}]
 
     estimated = " (estimated)" if any(result.estimated for result in results) else ""
-    panels: list[tuple[str, list[Spec], Spec, str]] = [
-        (
-            "Recall questions in view",
-            line("In view", [result.share for result in results], shape="hv"),
-            {"tickformat": ".0%", "range": [-0.03, 1.05], "dtick": 0.25},
-            "No recall question was judged.",
-        ),
-        (
-            f"Prompt tokens{estimated}",
-            line("All calls", [result.total_tokens for result in results]),
-            {"hoverformat": ","},
-            "",
-        ),
-        (
-            f"Cost{estimated}",
-            line("No cache", [result.cost for result in results], theme.GREY, dash="dash")
-            + line("With the prompt cache", [result.cached_cost for result in results]),
-            {"tickprefix": "$", "exponentformat": "none"},
-            "No model here has a list price.",
-        ),
-    ]
-    unit = prediction.curve[0].unit
-    wide = sizes[-1] > 40 * sizes[0]
-    x = {"title": {"text": f"Window, in {unit}s", "font": {"size": 11}, "standoff": 6}, "hoverformat": ","}
-    x |= {"type": "log", "dtick": "D2", "minorloglabels": "complete"} if wide else {}
-    for column, (title, traces, y, why_empty) in zip(st.columns(3, border=True), panels, strict=True):
-        with column:
-            draw(tag("h2", title), None if traces else empty_state("Unknown", why_empty))
-            if traces:
-                chart(f"{title} by window size", traces, x, y, height=HEIGHT, shapes=_markers(prediction))
+    shares = line("In view", [result.share for result in results], shape="hv")
+    costs = line("No cache", [result.cost for result in results], theme.GREY, dash="dash")
+    costs += line("With the prompt cache", [result.cached_cost for result in results])
+    per_cent = {"tickformat": ".0%", "range": [-0.03, 1.05], "dtick": 0.25}
+    panels = (
+        Panel("Recall questions in view", shares, per_cent, "No recall question was judged."),
+        Panel(f"Prompt tokens{estimated}", line("All calls", [result.total_tokens for result in results]), COUNTS),
+        Panel(f"Cost{estimated}", costs, DOLLARS, "No model here has a list price."),
+    )
+    x = COUNTS | {"title": {"text": f"Window, in {prediction.curve[0].unit}s", "font": {"size": 11}, "standoff": 6}}
+    if sizes[-1] > LINEAR_UP_TO * sizes[0]:
+        x |= {"type": "log", "dtick": "D2", "minorloglabels": "complete"}
+    chart_row(panels, x, shapes=_markers(prediction))
 
 
 def _markers(prediction: Prediction) -> list[Spec]:

@@ -61,7 +61,7 @@ def optional(
         label,
         list(labels),
         index=None,
-        format_func=lambda option: clip(labels.get(option, option), 120),
+        format_func=lambda option: clip(labels.get(str(option), str(option)), 120),
         placeholder=label,
         accept_new_options=open_ended,
         width=width,

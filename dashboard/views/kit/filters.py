@@ -9,6 +9,8 @@ from ....tracing.store.rows import Filter
 from ....tracing.store.store import Store
 from . import address
 from .figures import reader_zone
+from .markup import Html, link
+from .parts import empty_state
 
 PERIODS = {
     "all": "All time",
@@ -46,8 +48,9 @@ def carried() -> dict[str, str | None]:
     return {name: address.value(name) for name in NAMES}
 
 
-def cleared() -> str:
-    return address.here(**dict.fromkeys(NAMES))
+def nothing_matches() -> Html:
+    cleared = link(address.here(**dict.fromkeys(NAMES)), "Clear the filters")
+    return empty_state("Nothing matches", cleared, " to see everything.")
 
 
 def _same(values: list[str]) -> dict[str, str]:

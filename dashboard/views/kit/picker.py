@@ -29,7 +29,7 @@ def conversation_picker(
     rows = [*([chosen] if chosen else []), *store.conversations(where, "errors", LISTED)[0]]
     by_label = {_label(row): row for row in rows}
 
-    def parameters(picked: str | None) -> dict[str, object]:
+    def parameters(picked: str | None) -> dict[str, str | None]:
         row = by_label.get(picked or "")
         key = {f"{prefix}service": row.service if row else None, f"{prefix}id": row.id if row else picked}
         return dict.fromkeys(resets) | key
