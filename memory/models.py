@@ -30,7 +30,7 @@ def model_file(model: str, filename: str) -> Path:
         if isinstance(cached, str):
             return Path(cached)
         # A download retries for a long time when there is no network; this request fails at once.
-        hub.get_hf_file_metadata(hub.hf_hub_url(model, filename))
+        hub.get_hf_file_metadata(hub.hf_hub_url(model, filename))  # pyright: ignore[reportUnknownMemberType]
         return Path(hub.hf_hub_download(model, filename))  # pyright: ignore[reportUnknownMemberType]
     except Exception as error:  # The hub's, its HTTP client's and the disk's errors share no other base.
         raise ModelUnavailable(model, f"{filename} could not be fetched ({first_line(error)})") from error

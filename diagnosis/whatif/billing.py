@@ -32,10 +32,10 @@ class Biller:
             for profile in batch.profiles
             for model, provider in profile.models
         ]
-        model_counts = [len(profile.models) for profile in batch.profiles]
+        model_counts = joined([[len(profile.models) for profile in batch.profiles]])
         first_models = np.repeat(np.cumsum(model_counts) - model_counts, batch.call_counts)
         self._listed = list(numbers)
-        self._choice: Ints = np.array(chosen)[first_models + joined(p.model_indices for p in batch.profiles)]
+        self._choice = joined([chosen])[first_models + joined(p.model_indices for p in batch.profiles)]
         self.unpriced_calls = int(np.count_nonzero(self._choice == 0))
         self._base = np.array([_row(listed) for listed in self._listed])[self._choice].T.copy()
         self._fixed = batch.in_tokens(batch.fixed) + batch.unseen
@@ -45,27 +45,25 @@ class Biller:
         batch = self._batch
         tokens = batch.in_tokens(prompts.lengths) + batch.unseen
         fresh, read, write, output = self._prices(tokens)
-        others = float((self._outputs * output).sum())
+        others = _total(self._outputs, output)
 
         # The previous prompt is a prefix of this one unless the window's start moved. Then only the fixed part is.
-        moved = np.flatnonzero(batch.warm & (prompts.start != np.roll(prompts.start, 1)))
-        cached = np.minimum(np.roll(tokens, 1), tokens) * batch.warm
-        cached[moved] = self._fixed[moved]
-        cached *= cached >= MIN_CACHED_TOKENS
+        moved = prompts.start != np.roll(prompts.start, 1)
+        cached = np.where(moved, self._fixed, np.roll(tokens, 1))
+        cached *= batch.warm & (cached >= MIN_CACHED_TOKENS)
         if prompts.summary is not None:
             # Each flush is a call of its own, which reads the old summary and the evicted messages.
-            flushes = np.flatnonzero(prompts.start > np.maximum(np.roll(prompts.start, 1), batch.first))
-            flushes = flushes[batch.first[flushes] == batch.first[flushes - 1]]
+            flushes = np.flatnonzero(moved & (batch.first == np.roll(batch.first, 1)))
             evicted = batch.before[prompts.start[flushes]] - batch.before[prompts.start[flushes - 1]]
-            others += float((batch.in_tokens(evicted + prompts.summary[flushes - 1]) * fresh[flushes]).sum())
-            others += float((batch.in_tokens(prompts.summary[flushes]) * output[flushes]).sum())
+            others += _total(batch.in_tokens(evicted + prompts.summary[flushes - 1]), fresh[flushes])
+            others += _total(batch.in_tokens(prompts.summary[flushes]), output[flushes])
 
-        uncached = (tokens - cached) * np.where(tokens >= MIN_CACHED_TOKENS, write, fresh)
+        on_a_miss = np.where(tokens >= MIN_CACHED_TOKENS, write, fresh)
         return Bill(
             last_call_tokens=int(tokens[batch.last_calls].sum()),
             total_tokens=int(tokens.sum()),
-            cost=others + float((tokens * fresh).sum()),
-            cached_cost=others + float((cached * read).sum() + uncached.sum()),
+            cost=others + _total(tokens, fresh),
+            cached_cost=others + _total(cached, read) + _total(tokens - cached, on_a_miss),
         )
 
     def _prices(self, tokens: Ints) -> NDArray[np.float64]:
@@ -76,6 +74,10 @@ class Biller:
                 if longest > start:
                     prices = np.where((self._choice == number) & (tokens > start), np.c_[_row(tier)], prices)
         return prices
+
+
+def _total(tokens: Ints, prices: NDArray[np.float64]) -> float:
+    return float((tokens * prices).sum())
 
 
 def _row(listed: Rates) -> list[float]:

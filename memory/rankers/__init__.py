@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 __all__ = ["DEFAULT_RANKER", "RANKERS", "Ranked", "Ranker", "archived_text", "make_ranker", "shared_words"]
 
-RANKERS = ("hybrid", "bm25", "embedding", "keyword")
+RANKERS: tuple[str, ...] = ("hybrid", "bm25", "embedding", "keyword")
 DEFAULT_RANKER = "hybrid"
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .ranker import Ranked
 
-Scores = NDArray[np.float32]
+Scores = NDArray[np.floating]
 
 
 def best(scores: Scores, limit: int, among: Sequence[int] | None, above: float = -np.inf) -> list[Ranked]:
