@@ -6,6 +6,7 @@ length, so full-history prompts cost no more than windows do.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
 from ...diagnosis.findings import Recall
@@ -115,14 +116,14 @@ class Places:
 
     def _follow_recalls(self) -> None:
         entries = self._conversation.entries
-        quotations = Quotations(entries)
+        quotations = cache(lambda: Quotations(entries))
         for event in self._conversation.events:
             if isinstance(event, Search) and event.hits and event.result is not None:
-                found = {entry for hit in event.hits for entry in quotations.within(hit.text, event.result)}
+                found = {entry for hit in event.hits for entry in quotations().within(hit.text, event.result)}
                 self._share_stays(event.result, found, "recalled")
         for index, entry in enumerate(entries):
             if entry.kind == "injected":
-                self._share_stays(index, quotations.within(entry.message.text, index), "recalled")
+                self._share_stays(index, quotations().within(entry.message.text, index), "recalled")
 
     def _adopt(self, recalls: Sequence[Recall]) -> None:
         """The diagnosis reads meaning and this module only words, so at a question the diagnosis decides."""

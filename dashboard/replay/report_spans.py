@@ -1,4 +1,4 @@
-"""The spans that a report embeds: only its own conversation's, and without the prompts that the replay already holds."""
+"""The spans that a report embeds: only those of its conversation, and without the prompts that it already holds."""
 
 import re
 from collections import defaultdict

@@ -118,6 +118,17 @@ export class Surface {
     return `${text.slice(0, length).trimEnd()}…`;
   }
 
+  /** The text in at most `most` lines of that width. */
+  wrapped(text, width, most) {
+    const lines = [""];
+    for (const word of text.split(" ")) {
+      const longer = `${lines.at(-1)} ${word}`.trim();
+      if (lines.at(-1) && lines.length < most && this.measure(longer) > width) lines.push(word);
+      else lines[lines.length - 1] = longer;
+    }
+    return lines.map((line) => this.fitted(line, width));
+  }
+
   text(text, x, y, colour = "muted", align = "left", weight = 400) {
     const font = `${weight} 11px ${this.fontFamily}`;
     Object.assign(this.context, { font, fillStyle: this.colour(colour), textAlign: align });

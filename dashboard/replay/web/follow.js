@@ -31,7 +31,7 @@ export function lifeCard(app, followed) {
       followed.said ? `The life of “${followed.text}”` : "The life of this message",
       iconButton("cross", "Stop following", () => app.set({ followed: null })),
     ),
-    h(".quote", h("h3", `${SPEAKERS[origin.kind]}, turn ${whole(origin.turn)}`), longText(origin.text || gist(origin), { limit: 200, marks: [followed.said && followed.text] })),
+    h(".quote", h("h3", `${SPEAKERS[origin.kind]}, turn ${whole(origin.turn)}`), longText(origin.text || gist(origin), { limit: 200, marks: followed.said && [followed.text] })),
     paged([...stays, ...questions].sort((a, b) => a[0] - b[0]), line, { size: 12 }),
   );
 }

@@ -3,12 +3,15 @@
 import { drawTurnAxis } from "./canvas.js";
 import { entriesOf } from "./follow.js";
 import { oneLine, plural } from "./format.js";
-import { PLACES, VERDICTS } from "./labels.js";
+import { VERDICTS } from "./labels.js";
 import { gist } from "./widgets.js";
 
 const TOP = 34;
 const MARGIN = 16;
-const LINE_HEIGHT = 15;
+const LINE_HEIGHT = 14;
+const DISTINCT_ROW = 6;
+const CALLOUT_WIDTH = 210;
+const MOST_CALLOUTS = 4;
 const SPEAKER_ICONS = { person: "person", reply: "agent", tool_call: "tool" };
 
 export function drawMap(surface, app, view) {
@@ -32,12 +35,16 @@ export function drawMap(surface, app, view) {
     if (state.followed) drawFollowed(surface, model, view, state.followed, followed[0]);
     drawPosition(surface, view, state.step);
   });
-  surface.clipped(gutter - 4, TOP - 9, surface.width, y.length + 18, () => {
-    for (const question of questions) drawQuestion(surface, model, view, question);
-    const taken = [];
-    for (const question of questions.toReversed()) drawCallout(surface, view, question, taken);
-  });
   drawRowLabels(surface, view, questions, followed);
+  surface.clipped(gutter - 4, TOP - 9, surface.width, y.length + 18, () => {
+    for (const question of questions) drawLoss(surface, model, view, question);
+    for (const question of questions) drawQuestion(surface, view, question);
+    const named = questions.filter(({ status, current }) => status === "error" || current).reverse();
+    const taken = [];
+    for (const question of named) {
+      if (question.current || named.length <= MOST_CALLOUTS) drawCallout(surface, view, question, taken);
+    }
+  });
 }
 
 /** The recall questions, with the one that matters most last, so that it is painted on top. */
@@ -60,21 +67,22 @@ function questionsOf(model, { rowOf }, currentTurn) {
 }
 
 /** A bar over some steps of one row. What is in the prompt stays visible however small the cells get. */
-function drawStay(surface, { x, y }, row, [start, stop, place], thickness = 0) {
-  const gap = y.cell >= 12 ? 3 : y.cell >= 5 ? 1 : 0;
+function drawStay(surface, { x, y }, row, [start, stop, place], thickness) {
   const least = place === "archive" ? 0 : 2.5;
   const left = Math.max(x.at(start), x.start - 8);
-  const width = Math.max(least, Math.min(x.at(stop), x.end + 8) - left - Math.min(gap, 1));
-  const height = Math.max(least, thickness, y.cell - gap);
+  const width = Math.max(least, Math.min(x.at(stop), x.end + 8) - left - (x.cell > 8 ? 1 : 0));
+  const height = Math.max(least, thickness);
   const top = y.middle(row) - height / 2;
   const colour = place === "archive" ? "archive-fill" : place;
-  if (height < 5) return surface.rect(left, top, width, gap ? height : height + 0.7, colour);
-  surface.box(left, Math.round(top), width, Math.round(height), height > 10 ? 3 : 1, colour);
-  const label = PLACES[place];
-  const room = height >= 14 && place !== "archive" && surface.measure(label, 600) + 12;
-  const labelled = room && room < width && place !== "window";
-  surface.texture(left + (labelled ? room : 0), Math.round(top), width - (labelled ? room : 0), Math.round(height), place);
-  if (labelled) surface.text(label, Math.max(left, x.start) + 6, y.middle(row) + 0.5, "on-tier", "left", 600);
+  if (y.cell < DISTINCT_ROW && height < 5) surface.rect(left, top, width, height + 0.7, colour);
+  else surface.box(left, Math.round(top), width, Math.round(height), Math.min(3, height / 3), colour);
+  surface.texture(left, Math.round(top), width, Math.round(height), place);
+}
+
+/** Where there is room, the person's messages are thicker than the agent's, since most facts come from them. */
+function thicknessOf({ y, rows }, row) {
+  if (y.cell < DISTINCT_ROW) return y.cell;
+  return rows[row].kind === "person" ? Math.min(y.cell - 1, 18) : y.cell * 0.36;
 }
 
 function drawLives(surface, model, view) {
@@ -85,7 +93,9 @@ function drawLives(surface, model, view) {
       if (stay[1] > x.visible[0] && stay[0] < x.visible[1]) stays.push([row, stay]);
     }
   }
-  const paint = (place) => stays.forEach(([row, stay]) => stay[2] === place && drawStay(surface, view, row, stay));
+  const paint = (place) => {
+    for (const [row, stay] of stays) if (stay[2] === place) drawStay(surface, view, row, stay, thicknessOf(view, row));
+  };
   paint("archive");
   drawUnknown(surface, model, view, (step) => step.blind);
   ["summary", "core", "window", "recalled"].forEach(paint);
@@ -106,87 +116,114 @@ function drawUnknown(surface, model, { x, y }, test) {
 /** Fades the map, and draws the followed life at full strength. A number's life spans every text that carried it. */
 function drawFollowed(surface, model, view, followed, row) {
   surface.rect(0, 0, surface.width, surface.height, "background", 0.7);
-  for (const stay of model.life(followed)) drawStay(surface, view, row, stay, 14);
+  const half = 10;
+  for (const stay of model.life(followed)) drawStay(surface, view, row, stay, 2 * half - 4);
   const { x, y } = view;
-  const half = Math.max(14, y.cell - 3) / 2 + 1;
   const [left, right, middle] = [x.at(followed.born), x.at(x.count), y.middle(row)];
   const corners = [[left, middle - half], [right - 1, middle - half], [right - 1, middle + half], [left, middle + half]];
   surface.line([...corners, corners[0]], "accent", 1.5);
 }
 
-function drawPosition(surface, { x, y }, step) {
+function drawPosition(surface, { x, y, rows }, step) {
   const width = Math.max(1, x.cell);
   const left = x.middle(step) - width / 2;
-  surface.rect(left, y.start, width, y.end - y.start, "accent", 0.1);
-  for (const edge of [left, left + width - 1]) surface.rect(Math.round(edge), y.start, 1, y.end - y.start, "accent", 0.55);
+  const height = y.at(rows.findLastIndex((entry) => entry.born <= step) + 1) - y.start;
+  surface.rect(left, y.start, width, Math.max(0, height), "accent", 0.09);
+  for (const edge of [left - 1, left + width - 1]) surface.rect(Math.round(edge), y.start, 1, Math.max(0, height), "accent", 0.45);
 }
 
-/** A line from the question up to its evidence, and, for an error, back along the time that the fact was out of reach. */
-function drawQuestion(surface, model, { x, y, rowOf, marks }, { status, step, row, evidence, current }) {
+/** For an error, the stretch of time that the fact had been out of reach. */
+function drawLoss(surface, model, { x, y, rowOf }, { status, step, evidence }) {
+  for (const { entry } of status === "error" ? evidence : []) {
+    const stay = model.life(model.entries[entry]).find(([start, stop]) => start <= step && step < stop);
+    if (stay?.[2] !== "archive") continue;
+    const [left, right, middle] = [x.at(stay[0]), x.middle(step), y.middle(rowOf.get(entry))];
+    const height = Math.max(5, Math.min(y.cell - 1, 18));
+    surface.rect(left, middle - height / 2, right - left, height, "error-fill");
+    surface.line([[left + 2, middle], [right, middle]], "error", 1.5, [4, 4]);
+  }
+}
+
+/** A line from the question up to its evidence. */
+function drawQuestion(surface, { x, y, rowOf, marks }, { status, step, row, evidence, current }) {
   const [across, asked] = [x.middle(step), y.middle(row)];
   const strong = status === "error" || current;
+  const prominent = strong || y.cell >= DISTINCT_ROW;
   const radius = strong ? 8 : Math.max(4.5, Math.min(7, y.cell / 2));
   for (const { entry } of evidence.toReversed()) {
     const stated = y.middle(rowOf.get(entry));
-    const lost = model.life(model.entries[entry]).find(([start, stop]) => start <= step && step < stop);
-    if (status === "error" && lost?.[2] === "archive") {
-      const height = Math.max(4, y.cell - 3);
-      surface.rect(x.at(lost[0]), stated - height / 2, across - x.at(lost[0]), height, "error", 0.16);
-      surface.line([[x.at(lost[0]) + 2, stated], [across, stated]], "error", 1.5, [4, 4]);
-    }
-    if (strong || y.cell > 4) surface.line([[across, asked], [across, stated]], "background", strong ? 4.5 : 3.5);
-    surface.line([[across, asked], [across, stated]], status, strong ? 2 : 1.25);
+    const line = [[across, asked], [across, stated]];
+    if (prominent) surface.line(line, "background", strong ? 4.5 : 3.5);
+    surface.line(line, status, strong ? 2 : prominent ? 1.25 : 0.5);
     surface.status(across, stated, radius, status);
     marks.push({ x: across, y: stated, step });
   }
   if (!evidence.length) surface.status(across, asked, radius, status);
-  else for (const [grow, colour] of [[1.5, "background"], [0, status]]) surface.dot(across, asked, radius / 2 + grow, colour);
+  else if (prominent) {
+    surface.dot(across, asked, radius / 2 + 1.5, "background");
+    surface.dot(across, asked, radius / 2, status);
+  }
   marks.push({ x: across, y: asked, step });
 }
 
-/** Names an error, or the current verdict, beside its line, unless a more important label is in the way. */
-function drawCallout(surface, { x, y, rowOf }, { status, label, turn, step, row, evidence, current }, taken) {
-  if ((status !== "error" && !current) || x.indexAt(x.middle(step)) === undefined) return;
+/** Names a verdict beside its evidence, in whichever nearby spot hides the fewest marks. */
+function drawCallout(surface, { x, y, rowOf, marks }, { status, label, turn, step, row, evidence, current }, taken) {
   const [best] = evidence;
-  const age = best && best.turn < turn && ` · said ${plural(turn - best.turn, "turn")} earlier`;
-  const text = label + (age || "");
-  const [width, height] = [surface.measure(text, 600) + 16, 20];
-  const ends = [row, best ? rowOf.get(best.entry) : row].map((end) => Math.max(y.start, Math.min(y.middle(end), y.end)));
-  const top = Math.max(y.start, (ends[0] + ends[1] - height) / 2);
-  const fitsRight = x.middle(step) + 13 + width < surface.width - 4;
-  const left = fitsRight ? x.middle(step) + 13 : x.middle(step) - 13 - width;
-  if (taken.some((box) => Math.abs(box.top - top) < height + 2 && left < box.right && left + width > box.left)) return;
-  taken.push({ top, left, right: left + width });
-  surface.box(left, top, width, height, 10, status);
-  surface.text(text, left + 8, top + 10.5, "background", "left", 600);
+  const [across, down] = [x.middle(step), y.middle(best ? rowOf.get(best.entry) : row)];
+  if (x.indexAt(across) === undefined) return;
+  const title = best?.turn < turn ? `${label} · said ${plural(turn - best.turn, "turn")} earlier` : label;
+  const fact = current && best ? surface.wrapped(`“${oneLine(best.excerpt)}”`, CALLOUT_WIDTH, 3) : [];
+  const width = 20 + Math.max(surface.measure(title, 600), ...fact.map((line) => surface.measure(line)));
+  const height = 10 + LINE_HEIGHT * (1 + fact.length) + (fact.length ? 6 : 0);
+
+  const [right, left] = [across + 16, across - 16 - width];
+  const [level, above, below] = [down - height / 2, down - height - 13, down + 13];
+  const spots = [[right, level], [right, above], [right, below], [left, above], [left, below], [right, below + height]]
+    .filter(([edge]) => edge > x.start && edge + width < surface.width - 4)
+    .map(([edge, top]) => [edge, Math.max(y.start - 6, Math.min(top, y.start + y.length - height))].map(Math.round))
+    .map(([edge, top]) => ({ left: edge, top, right: edge + width, bottom: top + height }))
+    .filter((spot) => !taken.some((other) => overlap(spot, other)));
+  const hidden = (spot) => marks.filter((mark) => overlap(spot, { left: mark.x, right: mark.x, top: mark.y, bottom: mark.y })).length;
+  const [spot] = spots.sort((a, b) => hidden(a) - hidden(b));
+  if (!spot || (!current && hidden(spot))) return;
+  taken.push(spot);
+  surface.box(spot.left, spot.top, width, height, 7, status);
+  surface.box(spot.left + 1, spot.top + 1, width - 2, height - 2, 6, "background");
+  surface.text(title, spot.left + 10, spot.top + (fact.length ? 14 : 12.5), status, "left", 600);
+  fact.forEach((line, index) => surface.text(line, spot.left + 10, spot.top + 16 + LINE_HEIGHT * (index + 1), "text"));
 }
+
+const overlap = (a, b) => a.left < b.right + 6 && b.left < a.right + 6 && a.top < b.bottom + 6 && b.top < a.bottom + 6;
 
 /** As many messages as have room: the followed one, evidence and questions first, then the person's, then the rest. */
 function drawRowLabels(surface, { x, y, rows, rowOf }, questions, followed) {
   const wanted = followed.map((row) => [row, "accent"]);
   for (const { status, row, evidence, current } of questions.toReversed()) {
-    const colour = status === "error" ? "error" : "text";
-    wanted.push(...evidence.map(({ entry, excerpt }) => [rowOf.get(entry), colour, excerpt]));
-    if (status === "error" || current) wanted.push([row, "text"]);
+    if (status !== "error" && !current) continue;
+    wanted.push(...evidence.map(({ entry, excerpt }) => [rowOf.get(entry), status, excerpt]));
+    if (current || y.cell >= DISTINCT_ROW) wanted.push([row, "text"]);
   }
   const emphasised = wanted.length;
   const visible = Array.from({ length: y.visible[1] - y.visible[0] }, (_, offset) => y.visible[0] + offset);
-  wanted.push(...visible.filter((row) => rows[row].kind === "person").map((row) => [row, y.cell > 4 ? "text" : "faint"]));
+  wanted.push(...visible.filter((row) => rows[row].kind === "person").map((row) => [row, y.cell >= DISTINCT_ROW ? "text" : "faint"]));
   if (y.cell >= LINE_HEIGHT) wanted.push(...visible.map((row) => [row, "muted"]));
 
   const taken = [];
   wanted.forEach(([row, colour, excerpt], rank) => {
     const middle = y.middle(row);
-    const room = y.cell > 4 || rank < emphasised ? LINE_HEIGHT - 0.1 : 2 * LINE_HEIGHT;
+    const room = y.cell >= DISTINCT_ROW || rank < emphasised ? LINE_HEIGHT - 0.1 : 2 * LINE_HEIGHT;
     if (middle < y.start || middle > y.end || taken.some((other) => Math.abs(other - middle) < room)) return;
     taken.push(middle);
     const entry = rows[row];
     const weight = rank < emphasised ? 600 : 400;
     if (entry.kind === "person" || rank < emphasised) surface.text(String(entry.turn), 38, middle, "faint", "right");
     surface.icon(50, middle, 11, SPEAKER_ICONS[entry.kind] ?? "result", weight > 400 ? colour : "faint");
-    const text = surface.fitted(excerpt ? oneLine(excerpt, 90) : gist(entry, 90), x.start - 72, weight);
+    // A row is empty until its message is said, so the label may run on into the map.
+    const edge = Math.max(x.start, Math.min(x.end, x.at(entry.born)));
+    const width = Math.min(edge - 72 - (y.cell < LINE_HEIGHT && edge > x.start + 20 ? 20 : 0), x.start + 120);
+    const text = surface.fitted(excerpt ? oneLine(excerpt, 100) : gist(entry, 100), width, weight);
     surface.text(text, 62, middle, colour, "left", weight);
-    const leader = [[66 + surface.measure(text, weight), middle], [Math.min(x.end, x.at(entry.born) - 3), middle]];
+    const leader = [[66 + surface.measure(text, weight), middle], [edge - 3, middle]];
     if (leader[1][0] > leader[0][0]) surface.line(leader, weight > 400 ? colour : "line", 1, [1, 3]);
   });
 }

@@ -6,7 +6,7 @@ import { duration, known, money, percent, tokens, whole } from "./format.js";
 import { icon } from "./icons.js";
 import { PARTS, VERDICTS } from "./labels.js";
 import { verdictCards } from "./verdict.js";
-import { empty, figure, swatch } from "./widgets.js";
+import { empty, figure, gist, swatch } from "./widgets.js";
 
 export function sidebar(app) {
   const [life, verdicts, call, index] = [h("div"), h("div"), h("div"), h("div")];
@@ -64,21 +64,28 @@ function callCard(call) {
 function findingIndex(app) {
   const { model } = app;
   if (!model.diagnosed) return null;
-  const findings = model.findings.map((found) => ({ ...found, status: found.mark === "dismissed" ? "dismissed" : found.severity }));
-  const verdicts = model.recalls.map(({ turn, verdict }) => ({ turn, step: model.turn(turn).step, ...VERDICTS[verdict] }));
-  const line = ({ turn, step, status, title }) =>
-    h(
+  const findings = model.findings.map(({ turn, step, kind, title, severity, mark }) => {
+    const status = mark === "dismissed" ? "dismissed" : severity;
+    return { turn, step, status, label: VERDICTS[kind]?.label ?? title, asked: kind in VERDICTS };
+  });
+  const verdicts = model.recalls
+    .map(({ turn, verdict }) => ({ ...VERDICTS[verdict], turn, step: model.turn(turn).step, asked: true }))
+    .filter(({ status }) => status !== "error");
+  const line = ({ turn, step, status, label, asked }) => {
+    const question = asked && model.entries[model.turn(turn).question];
+    return h(
       `button.line.${status}`,
       { onclick: () => app.goTo(step) },
       icon(status === "dismissed" ? "cross" : status),
-      h("span.gist", title),
+      h("span.gist", label, question && h("bdi.faint", ` ${gist(question, 60)}`)),
       h("span.size", `Turn ${whole(turn)}`),
     );
+  };
   const rank = ({ status }) => ["error", "warning", "ok", "unknown", "dismissed"].indexOf(status);
-  const lines = [...findings, ...verdicts.filter(({ title }) => title)].sort((a, b) => rank(a) - rank(b));
+  const lines = [...findings, ...verdicts].sort((a, b) => rank(a) - rank(b));
   return h(
     "section.box",
     h("h2", "Findings and verdicts"),
-    lines.length ? paged(lines, line, { size: 20 }) : empty("No question here needed anything said earlier."),
+    lines.length ? paged(lines, line, { size: 20 }) : empty("No recall question was found."),
   );
 }

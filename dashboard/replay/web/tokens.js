@@ -10,9 +10,9 @@ import { PARTS } from "./labels.js";
 import { partsTable } from "./sidebar.js";
 import { figure, placeTag } from "./widgets.js";
 
-const [LEFT, RIGHT, TOP, BOTTOM] = [72, 20, 44, 30];
+const [LEFT, RIGHT, TOP, BOTTOM] = [60, 20, 44, 30];
 const WIDEST_BAR = 72;
-const STRIP_HEIGHT = 92;
+const STRIP_HEIGHT = 80;
 // A limit further above the bars than this would flatten them, so it is named instead of drawn.
 const FURTHEST_LIMIT = 2.5;
 
@@ -103,11 +103,11 @@ function drawChart(surface, { model, state }, x) {
   const base = surface.height - BOTTOM - (priced ? STRIP_HEIGHT : 0);
   const limits = limitsOf(model, peak);
   const drawn = limits.filter(([size]) => size <= peak.tokens * FURTHEST_LIMIT);
-  const ceiling = 1.05 * Math.max(peak.tokens, ...drawn.map(([size]) => size));
+  const ceiling = 1.1 * Math.max(peak.tokens, ...drawn.map(([size]) => size));
   const y = (count) => Math.round(base - (count / ceiling) * (base - TOP));
   const right = x.start + x.length;
 
-  for (let count = 0, step = Math.max(1, roundStep(ceiling / 6)); count <= ceiling; count += step) {
+  for (let count = 0, step = Math.max(1, roundStep(ceiling / 8)); count <= ceiling; count += step) {
     surface.rect(LEFT, y(count), x.length, 1, count ? "line" : "line-strong");
     surface.text(compact(count), LEFT - 10, y(count), "muted", "right");
   }
@@ -140,7 +140,7 @@ function barsOf(model, x) {
   const bars = [];
   for (let step = x.visible[0] - (x.visible[0] % stride); step < x.visible[1]; step += stride) {
     const calls = model.steps.slice(step, step + stride).flatMap((each) => each.call ?? []);
-    const gap = x.cell >= 4 ? Math.max(1, x.cell * 0.24) : 0;
+    const gap = x.cell >= 4 ? Math.max(1, x.cell * 0.34) : 0;
     const [left, right] = [x.at(step) + gap / 2, x.at(step + stride) - gap / 2].map(Math.round);
     if (largest(calls)) bars.push({ call: largest(calls), calls, left, width: right - left });
   }
@@ -180,7 +180,7 @@ function drawMarks(surface, model, x, bars) {
   }
 }
 
-const COST_HEIGHT = STRIP_HEIGHT - 34;
+const COST_HEIGHT = STRIP_HEIGHT - 40;
 const dearest = (calls) => calls.reduce((most, call) => Math.max(most, call.cost ?? 0), 0);
 
 function drawCosts(surface, model, bars) {
@@ -194,6 +194,6 @@ function drawCosts(surface, model, bars) {
 function drawCostAxis(surface, model, x) {
   const base = surface.height - BOTTOM;
   surface.rect(LEFT, base, x.length, 1, "line-strong");
-  surface.text("Cost", LEFT - 10, base - COST_HEIGHT / 2 + 4, "muted", "right");
-  surface.text(money(dearest(model.calls)), LEFT - 10, base - COST_HEIGHT, "muted", "right");
+  surface.text("Cost", LEFT - 10, base - COST_HEIGHT / 2, "muted", "right");
+  surface.text(`Up to ${money(dearest(model.calls))} a call`, LEFT + x.length, base - COST_HEIGHT - 10, "muted", "right");
 }

@@ -78,12 +78,15 @@ function drawTrack(surface, { model, state }) {
   const verdicts = model.recalls.map(({ turn, verdict }) => [model.turn(turn).step, VERDICTS[verdict].status]);
   const findings = model.openFindings.map((finding) => [finding.step, finding.severity]);
   const marks = [...verdicts.filter(([, status]) => status !== "error"), ...findings];
+  const crowded = marks.length * 24 > width;
   for (const status of ["unknown", "ok", "warning", "error"]) {
     let free = 0;
     for (const [step] of marks.filter((mark) => mark[1] === status)) {
       if (x(step) < free) continue;
-      surface.status(x(step), 7, 6, status);
-      free = x(step) + 8;
+      const minor = crowded && (status === "ok" || status === "unknown");
+      if (minor) surface.dot(x(step), 7, 1.5, status);
+      else surface.status(x(step), 7, 6, status);
+      free = x(step) + (minor ? 4 : 8);
     }
   }
 }

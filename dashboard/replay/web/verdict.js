@@ -78,14 +78,13 @@ function path(app, steps) {
   return steps.length > 0 && h("ol.path", { "aria-label": "The fact's path" }, steps.map(stop));
 }
 
-function price({ window, extra_tokens, extra_cost }) {
-  const signed = (value, text) => (value >= 0 ? `+${text}` : text);
+function price({ extra_tokens: tokens, extra_cost: cost }) {
+  const signed = (value, text) => h("span", value >= 0 ? `+${text}` : text);
   const figures = [
-    known(window) && `window of ${whole(window)}`,
-    known(extra_tokens) && signed(extra_tokens, plural(extra_tokens, "token")),
-    known(extra_cost) && `${signed(extra_cost, money(extra_cost))} in all`,
-  ].filter(Boolean);
-  return figures.length > 0 && h(".price", figures.map((text) => h("span", text)));
+    known(tokens) && signed(tokens, plural(tokens, "token")),
+    known(cost) && signed(cost, `${money(cost)} a conversation`),
+  ];
+  return figures.some(Boolean) && h(".price", figures);
 }
 
 function fixes({ host }, finding, recall) {

@@ -37,15 +37,18 @@ export function turnBadges(model, turn) {
   return [...findings, ...verdicts.filter(({ title }) => title).map(({ status, label }) => badge(status, label))];
 }
 
-/** Users' text, with its end held back when it is long, and the first of `marks` that it holds highlighted. */
+function highlighted(text, marks) {
+  const mark = marks.find((part) => text.includes(part));
+  if (!mark) return text;
+  const start = text.indexOf(mark);
+  const others = marks.filter((part) => part !== mark);
+  return [highlighted(text.slice(0, start), others), h("mark", mark), highlighted(text.slice(start + mark.length), others)];
+}
+
+/** Users' text, with its end held back when it is long, and each of `marks` highlighted. */
 export function longText(text, { limit = 600, marks = [] } = {}) {
   const element = h(".text", { dir: "auto" });
-  const marked = (shown) => {
-    const mark = marks.find((part) => part && shown.includes(part));
-    if (!mark) return shown;
-    const start = shown.indexOf(mark);
-    return [shown.slice(0, start), h("mark", mark), shown.slice(start + mark.length)];
-  };
+  const marked = (shown) => highlighted(shown, marks.toSorted((a, b) => b.length - a.length).slice(0, 20));
   const lines = text.slice(0, limit).split("\n").slice(0, Math.ceil(limit / 50));
   const opening = lines.join("\n");
   if (text.length - opening.length < 40) return fill(element, marked(text));
