@@ -11,6 +11,7 @@ from ..tracing.conversation import Conversation
 from ..tracing.events import PageOut, Search, Summary
 from .findings import Evidence, Finding, Fix, PathStep, Place, Recall
 from .kinds import KINDS
+from .pricing import dollars
 from .search_lab import SearchLab
 from .whatif.fixes import window_fixes
 
@@ -154,7 +155,9 @@ def details(finding: Finding) -> Iterator[tuple[str, str]]:
         steps = (f"{step.text} {f'at turn {step.turn}' if step.turn else 'before turn 1'}" for step in finding.path)
         yield "Path", one_line(" → ".join(steps), 600)
     for fix in finding.fixes:
-        yield "Fix", one_line(fix.text, 600)
+        extra = fix.extra_cost or 0
+        cost = f" Over the whole conversation that costs {dollars(extra)} more." if extra > 0 else ""
+        yield "Fix", one_line(fix.text + cost, 600)
 
 
 def one_line(text: str, limit: int = 240) -> str:

@@ -2,12 +2,14 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from ...tracing.conversation import Conversation, ModelCall
 from ..findings import Finding
-from ..pricing import rates
+from ..pricing import dollars, rates
+from ..token_parts import toolset_tokens
 from .common import agent_calls, finding, prompt_sizer
 
 CACHE_MINIMUM = 1024
@@ -16,7 +18,6 @@ CACHE_LIFE_NS = 10 * 60 * 10**9
 WORTH_TOKENS = 256
 STREAK = 3
 """So many breaks within so many turns are a habit, and not an edit."""
-CHARACTERS_PER_TOKEN = 4
 
 
 class Head(NamedTuple):
@@ -45,7 +46,7 @@ def check(conversation: Conversation) -> Iterator[Finding]:
         return
     costs = [_cost(conversation.calls[each.call], each.tokens) for each in breaks]
     cost = sum(each for each in costs if each)
-    price = f", which cost about ${float(f'{cost:.2g}'):.10f}".rstrip("0").rstrip(".") if cost else ""
+    price = f", which cost about {dollars(cost)}" if cost else ""
     message = (
         f'The start of the prompt changed on {len(breaks):,} calls, first from "{first.was}" to "{first.now}". '
         f"About {sum(each.tokens for each in breaks):,} tokens missed the prompt cache{price}."
@@ -62,6 +63,7 @@ def _breaks(conversation: Conversation) -> Iterator[Break]:
         if not call.gap and (call.usage.input or size_of(call)) >= CACHE_MINIMUM
     ]
     seen: set[int] = set()
+    tool_tokens = cache(lambda: toolset_tokens(conversation))
     for (_, before, old), (index, call, new) in pairwise(large):
         if old[:2] == new[:2] or call.start_ns - before.start_ns > CACHE_LIFE_NS or call.model != before.model:
             continue
@@ -72,10 +74,12 @@ def _breaks(conversation: Conversation) -> Iterator[Break]:
             continue
         start = _shared(was, now)
         end = _shared(was[start:][::-1], now[start:][::-1])
-        history = size_of(before) - sum(conversation.entries[entry].tokens for entry in old.entries)
+        head_tokens = sum(conversation.entries[entry].tokens for entry in old.entries)
+        per_character = (head_tokens + (0 if old.tools is None else tool_tokens()[old.tools])) / max(1, len(was))
         # Where the window slides, the history would have missed the cache anyway.
-        possible = (start + end) // CHARACTERS_PER_TOKEN + history * (old.first_of_history == new.first_of_history)
-        served = call.usage.cache_read or _cacheable(start // CHARACTERS_PER_TOKEN)
+        history = size_of(before) - head_tokens if old.first_of_history == new.first_of_history else 0
+        possible = round((start + end) * per_character) + history
+        served = call.usage.cache_read or _cacheable(round(start * per_character))
         if (lost := _cacheable(min(possible, before.usage.input or possible)) - served) >= WORTH_TOKENS:
             yield Break(index, call.turn, lost, _around(was, start), _around(now, start))
 

@@ -1,13 +1,13 @@
 """What several checks need."""
 
 from collections.abc import Callable, Iterator
-from itertools import accumulate
 from typing import TypeVar
 
 from ...memory.messages import ToolCall
 from ...tracing.conversation import Conversation, ModelCall
 from ...tracing.events import Event
 from ..findings import Evidence, Finding, Fix, PathStep
+from ..token_parts import PromptSum
 
 Kind = TypeVar("Kind", bound=Event)
 
@@ -50,9 +50,8 @@ def tool_calls(conversation: Conversation, call: ModelCall) -> list[ToolCall]:
 
 
 def prompt_sizer(conversation: Conversation) -> Callable[[ModelCall], int]:
-    """Our count of a call's messages, in time that grows with its runs and not with its length."""
-    before = [0, *accumulate(entry.tokens for entry in conversation.entries)]
-    return lambda call: sum(before[stop] - before[start] for start, stop in call.prompt)
+    """Our count of the tokens in a call's messages."""
+    return PromptSum(entry.tokens for entry in conversation.entries).of
 
 
 def memory_tools(conversation: Conversation, role: str) -> set[str]:

@@ -11,12 +11,13 @@ from ..findings import Finding
 from .common import events, finding, memory_tools, tool_calls
 
 _I_HAVE = r"\bi(?:'ve| have)? (?:just |now |also |successfully |gone ahead and )?"
-_MEMORY = (
-    r"(?:(?:my |your |the )?(?:long[- ]term|core|archival|permanent) memory|my memory|memory(?: for| so|(?! ?\w)))"
-)
+_MEMORY = r"(?:(?:my |your |the )?(?:long[- ]term|core|archival|permanent) memory|my memory|memory(?: for|(?! ?\w)))"
+_WROTE = r"(?:saved|stored|added|recorded|noted|written|committed|put|made a note)"
 _SAVED = re.compile(
+    # "I stored it in a variable" names another place than memory.
     rf"{_I_HAVE}(?:saved|stored|memori[sz]ed) (?:that|this|it|those|these|your)\b"
-    rf"|{_I_HAVE}(?:saved|stored|added|recorded|noted|written|committed|put) .{{0,80}}\b(?:to|in|into) {_MEMORY}"
+    r"(?!.{0,40} (?:in|to|as) (?:an?|the) )"
+    rf"|{_I_HAVE}{_WROTE} .{{0,80}}\b(?:to|in|into) {_MEMORY}"
     rf"|{_I_HAVE}updated {_MEMORY}"
     rf"|(?:^|[,:-] |\b(?:has been|that's|it's) )(?:saved|added) to {_MEMORY}"
     r"|^(?:my )?memory (?:has been )?updated\b"
