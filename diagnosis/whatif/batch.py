@@ -10,7 +10,7 @@ from .profile import NOTICE, QUESTION, TOOL_RESULT, Profile
 
 Ints = NDArray[np.int64]
 
-_CALLS_A_BATCH = 16_000
+_CALLS_A_BATCH = 40_000
 """Bounds the memory of a sweep."""
 
 

@@ -22,8 +22,9 @@ POLICIES: dict[Policy, str] = {
 CAVEAT = "This predicts what is in the prompt, not what the model will answer."
 
 _EVERY_SIZE_UP_TO = 64
-_LADDER_STEPS = 20
-_SHARES = (*(step / 20 for step in range(1, 21)), 0.98, 0.99)
+_LADDER_STEPS = 16
+_SHARES = (25, 50, 60, 70, 75, 80, 85, 90, 95, 98, 99, 100)
+"""The targets that people pick, in per cent."""
 
 
 class WindowResult(Struct, frozen=True):
@@ -130,20 +131,32 @@ def named_rates(model: str) -> Rates:
 
 def _telling_sizes(groups: list[Batch], policy: Policy) -> list[int]:
     """A ladder up to the size that holds all, and the sizes at which round shares of questions come into view."""
+    turning_points = _turning_points(groups, policy)
     if policy == "messages":
-        whole = max(1, *(int((batch.end - batch.first).max()) for batch in groups))
-        sizes = list(range(1, min(whole, _EVERY_SIZE_UP_TO) + 1))
-    else:
-        whole = max(1, *(int((b.whole - b.before[b.first]).max() + b.scale - 1) // b.scale for b in groups))
-        least = np.median(
-            np.concatenate([batch.in_tokens(batch.whole - batch.before[batch.question]) for batch in groups])
-        )
-        sizes = [min(whole, max(1, int(least)))]
-    sizes += np.geomspace(sizes[-1], whole, _LADDER_STEPS).round().astype(int).tolist()
+        most = max(1, *(int((batch.end - batch.first).max()) for batch in groups))
+        every = range(1, min(most, _EVERY_SIZE_UP_TO) + 1)
+        return [*every, *_ladder(every[-1], most), *turning_points]
+    most = max(1, *(int((b.whole - b.before[b.first]).max() + b.scale - 1) // b.scale for b in groups))
+    # Below what a typical turn needs by itself, a budget cannot be kept to.
+    least = max(1, int(np.median(np.concatenate([b.in_tokens(b.whole - b.before[b.question]) for b in groups]))))
+    return [*_ladder(least, most), *(_rounded_up(size) for size in turning_points if size >= least)]
 
+
+def _turning_points(groups: list[Batch], policy: Policy) -> list[int]:
+    """The smallest sliding window that reaches each of `_SHARES`, or comes closest to it."""
     needed = np.sort(np.concatenate([distances(batch, policy) for batch in groups]))
     profiles = [profile for batch in groups for profile in batch.profiles]
     always = sum(profile.always_in_view for profile in profiles)
     questions = len(needed) + always + sum(profile.out_of_reach for profile in profiles)
-    counts = {min(len(needed), ceil(round(share * questions, 6)) - always) for share in _SHARES}
-    return sizes + [size for count in counts if count > 0 and (size := int(needed[count - 1])) >= sizes[0]]
+    counts = {min(len(needed), ceil(percent * questions / 100) - always) for percent in _SHARES}
+    return [int(needed[count - 1]) for count in counts if count > 0]
+
+
+def _ladder(least: int, most: int) -> list[int]:
+    return [_rounded_up(round(size)) for size in np.geomspace(least, most, _LADDER_STEPS).tolist()]
+
+
+def _rounded_up(size: int) -> int:
+    """To two significant digits."""
+    unit = 10 ** max(0, len(str(size)) - 2)
+    return -(-size // unit) * unit
