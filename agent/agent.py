@@ -10,20 +10,20 @@ from pathlib import Path
 from secrets import token_hex
 from typing import Literal, NamedTuple, Self
 
-from ..memory.embedding import Embedder, local_embedder
+from ..memory.embedding import Embedder
 from ..memory.errors import PagefaultError
 from ..memory.messages import Message
 from ..memory.policies import MessageWindow, TokenBudget, WindowPolicy
 from ..memory.rankers import DEFAULT_RANKER
 from ..memory.text import well_formed
-from ..memory.tokens import count_tokens
+from ..memory.tokens import schema_tokens
 from ..tracing.conversation import Block, ConversationKey
 from ..tracing.emit import Tracer
 from ..tracing.emit.content import json_text
 from . import defaults, prompts
 from .context import MainContext
 from .defaults import Habit
-from .embeddings import EndpointEmbedder, StoredEmbedder
+from .embeddings import StoredEmbedder, chosen_embedder
 from .endpoint import ContextOverflow
 from .memory_tools import MemoryTools
 from .model import Model
@@ -94,7 +94,7 @@ class Agent:
         self._max_rounds = max_rounds
         self._lock = threading.RLock()
         blocks = _first_blocks(core or {}, block_limit)
-        embedder = EndpointEmbedder(embedder) if isinstance(embedder, str) else embedder or local_embedder()
+        embedder = chosen_embedder(embedder)
         with ExitStack() as opened:
             self._storage = storage = Storage(name)
             opened.callback(storage.close)
@@ -112,7 +112,7 @@ class Agent:
             memory_tools = MemoryTools(self._context, storage, self._archive, recall, self.trace).functions
             self._memory_tool_names = {function.__name__ for function in memory_tools}
             self._toolbox = Toolbox([*memory_tools, *tools])
-            self._context.count_tools(count_tokens(json_text(self._toolbox.definitions)))
+            self._context.count_tools(schema_tokens(map(json_text, self._toolbox.definitions)))
             self._context.answer_open_calls()
             self._opened = opened.pop_all()
 

@@ -24,6 +24,7 @@ from .tools import error_text
 
 LEAST_ROOM = 200
 """Tokens that a budget must leave for messages: a question, a tool call, its result and a heartbeat."""
+SHORTEST_QUESTION = LEAST_ROOM // 2
 OVERFLOW_SHRINK = 0.7
 
 _SEARCHABLE: tuple[Kind, ...] = ("person", "reply", "observation")
@@ -97,9 +98,10 @@ class MainContext:
         with self._storage.transaction():
             stored = self._store(message, kind, "window", time.time())
         self._queue.append(_Queued.of(stored))
-        # Shortened at once and by more than is needed, so that the turn has room to search for the rest.
-        if self._budget and self._queue[-1].tokens > (room := self._room(self._budget, self.blocks)) - LEAST_ROOM // 2:
-            self._shorten(len(self._queue) - 1, room // 2)
+        if self._budget:
+            # Cut at once and to less than would fit, so that the turn has room to search for the rest.
+            room = self._room(self._budget, self.blocks)
+            self._shorten(len(self._queue) - 1, room - max(SHORTEST_QUESTION, room // 6))
 
     def add_history(self, messages: Sequence[Message], when: float) -> None:
         with self._storage.transaction():
@@ -205,7 +207,9 @@ class MainContext:
 
     def _shorten(self, position: int, tokens: int) -> bool:
         id, kind, message, before = self._queue[position]
-        if kind == "notice":
+        if kind in _STARTS_TURN:
+            tokens = max(tokens, SHORTEST_QUESTION)
+        if before <= tokens or kind == "notice":
             return False
         note = prompts.SHORTENED_AND_ARCHIVED if kind in _SEARCHABLE else prompts.SHORTENED
         short = replace(message, tool_calls=tuple(replace(call, arguments="{}") for call in message.tool_calls))

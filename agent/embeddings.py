@@ -6,7 +6,7 @@ from hashlib import blake2b
 import numpy as np
 import openai
 
-from ..memory.embedding import Embedder, Vectors, unit_rows
+from ..memory.embedding import Embedder, Vectors, local_embedder, unit_rows
 from ..memory.errors import PagefaultError
 from .endpoint import configured_client, explained
 from .storage import Storage
@@ -32,6 +32,10 @@ class EndpointEmbedder:
             response = self._client.embeddings.create(model=self._model, input=list(texts), encoding_format="float")
             rows = {item.index: item.embedding for item in response.data}
             return unit_rows(np.array([rows[index] for index in range(len(texts))], np.float32))
+
+
+def chosen_embedder(choice: Embedder | str | None) -> Embedder:
+    return EndpointEmbedder(choice) if isinstance(choice, str) else choice or local_embedder()
 
 
 class StoredEmbedder:

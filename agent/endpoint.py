@@ -75,7 +75,7 @@ def explained(client: openai.OpenAI) -> Generator[None]:
         for secret in filter(None, (client.api_key, url.password)):
             said = said.replace(secret, "***")
         too_long = error.status_code == 413 or any(sign in f"{error.code} {said}".lower() for sign in _OVERFLOW_SIGNS)
-        kind = ContextOverflow if too_long else ModelError
+        kind = ContextOverflow if too_long and error.status_code != 429 else ModelError
         raise kind(f"the model at {server} answered with status {error.status_code}: {said[:300]}") from None
     except (openai.OpenAIError, ValueError, LookupError, TypeError, AttributeError):
         # The client does not check the shape of a response, so a wrong one fails only when it is read.

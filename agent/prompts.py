@@ -34,6 +34,11 @@ def system_message(instructions: str, blocks: Sequence[Block]) -> Message:
     return Message("system", f"{instructions}\n\n<memory_blocks>\n{core}</memory_blocks>")
 
 
+def material_message(instructions: str, material: str) -> Message:
+    """For a model with a fixed context and no tools."""
+    return Message("system", f"{instructions}\n\n<material>\n{material}\n</material>")
+
+
 def summary_message(summary: str) -> Message:
     """In the user's role, since many chat templates refuse a second system message."""
     return Message("user", f"{SUMMARY_HEADING}\n{summary}")

@@ -16,10 +16,10 @@ WORDS_PER_TOKEN = 0.6
 """Less than prose has, because models overshoot."""
 
 
-def fold(storage: Storage, model: Model, trace: ConversationTrace, budget: TokenBudget) -> None:
+def fold(storage: Storage, model: Model, trace: ConversationTrace, budget: TokenBudget) -> ModelError | None:
     """Folds the evicted messages that still wait into the stored summary, in as many calls as the budget needs.
 
-    After a failed call the old summary stands and the messages go on waiting, so a later call takes them up.
+    A failure is returned. The old summary then stands and the messages go on waiting, for a later call to take up.
     """
     waiting = deque(storage.messages("unsummarised"))
     allowed = budget.summary_tokens - message_tokens(prompts.summary_message("")) - 1
@@ -45,9 +45,10 @@ def fold(storage: Storage, model: Model, trace: ConversationTrace, budget: Token
                     raise ModelError("the summary came back empty or cut short")
             except ModelError as error:
                 step.fail(error)
-                return
+                return error
             summary = head(reply.message.text, allowed)
             with storage.transaction():
                 storage.put("summary", summary)
                 storage.move(lines, "out")
             step.text(summary)
+    return None

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
     def apply(function: Function) -> Function:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -27,7 +27,7 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Functio
     return apply
 
 
-def _sizes(_context: click.Context, _option: click.Parameter, text: str | None) -> list[int]:
+def sizes(_context: click.Context, _option: click.Parameter, text: str | None) -> list[int]:
     parts = [part.strip() for part in text.split(",")] if text is not None else []
     if any(len(part) == 3 and part.startswith("0") for part in parts):
         raise click.BadParameter("commas separate sizes: write 8000, not 8,000")
@@ -39,7 +39,7 @@ def _sizes(_context: click.Context, _option: click.Parameter, text: str | None) 
 _SHARE = click.FloatRange(0, 1, min_open=True)
 _BUDGET = TokenBudget()
 
-model = _together(
+model = together(
     click.option(
         "--model", help=f"The model to ask for.  [default: {defaults.MODEL}; with no key or URL, the stand-in]"
     ),
@@ -49,7 +49,7 @@ model = _together(
         help="Use the offline stand-in, searching in this way.",
     ),
 )
-search = _together(
+search = together(
     click.option(
         "--ranker",
         type=click.Choice(RANKERS, case_sensitive=False),
@@ -58,22 +58,20 @@ search = _together(
     ),
     click.option("--embedder", metavar="MODEL", help="Embed with this model at the OpenAI endpoint, and not locally."),
 )
-window = _together(
-    click.option(
-        "--window", "windows", metavar="N", callback=_sizes, help="Keep the last N messages, with no summary."
-    ),
+window = together(
+    click.option("--window", "windows", metavar="N", callback=sizes, help="Keep the last N messages, with no summary."),
     click.option(
         "--budget",
         "budgets",
         metavar="N",
-        callback=_sizes,
+        callback=sizes,
         help=f"Keep prompts within N tokens.  [default: {_BUDGET.budget}]",
     ),
     click.option("--warn-at", type=_SHARE, default=_BUDGET.warn_at, help="The share of the budget at which to warn."),
     click.option("--flush-at", type=_SHARE, default=_BUDGET.flush_at, help="The share at which to evict."),
     click.option("--evict-share", type=_SHARE, default=_BUDGET.evict_share, help="The share that is then evicted."),
 )
-agent = _together(
+agent = together(
     click.option("--agent", "name", metavar="NAME", help="Keep the memory under this name, and resume it."),
     window,
     model,

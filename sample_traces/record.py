@@ -45,7 +45,7 @@ def correction(tracer: Tracer) -> None:
 def lookup(tracer: Tracer) -> None:
     settings: dict[str, Any] = {"habit": "searches-well", "instructions": key_value.INSTRUCTIONS, "max_rounds": 8}
     with Agent(tracer=tracer, conversation="key-value-four-levels", user="mei", **settings) as agent:
-        key_value.ask(agent, key_value.puzzle(level=4, seed=0))
+        key_value.ask(agent, key_value.puzzle(level=4, seed=0, pairs=140))
 
 
 def festival(tracer: Tracer) -> None:

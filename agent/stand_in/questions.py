@@ -17,7 +17,7 @@ _POINTS_BACK = re.compile(
 )
 _ASKING_WORDS = frozenset(
     stems("much many long big remind tell say said told mention give gave get still far earlier remember please now")
-    + stems("search memory archive document according again know current right last time")
+    + stems("search memory conversation archive document according again know current right last time")
 )
 _KINDS_OF_THING = (
     (re.compile(r"(?i)\bhow (?:much|many|big|long)\b"), "usage figures"),
@@ -29,6 +29,7 @@ _ATTRIBUTIONS = {
     USER: "You told me",
     "core": "My core memory says",
     "summary": "My summary of our conversation says",
+    "assistant": "I said earlier",
     "note": "My notes say",
     "tool": "A tool reported",
 }

@@ -61,7 +61,7 @@ def _summary(scene: Scene) -> str:
         found += [statement.text for statement in statements(message, USER) if statement.source == USER]
     found = list(dict.fromkeys(found))
     kept: set[str] = set()
-    for sentence in sorted(found[::-1], key=lambda text: not _SPECIFIC.search(text)):
+    for *_, sentence in sorted((not _SPECIFIC.search(text), -place, text) for place, text in enumerate(found)):
         if len(sentence.split()) <= words_left:
             kept.add(sentence)
             words_left -= len(sentence.split())

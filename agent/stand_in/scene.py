@@ -12,6 +12,8 @@ from ..prompts import SUMMARY_HEADING
 _LABEL = re.compile(r"\[([^\]\n]{1,200})\] ")
 _QUESTION_OPENING = re.compile(r"(?i)(?:please )?(?:remind me|tell me|read me|give me|look up|find|search)\b")
 
+_WITHIN_A_TURN = ("heartbeat", "memory_pressure")
+
 USER = "user"
 
 
@@ -72,8 +74,7 @@ class Scene:
         return [step for step in self.steps if step.tool in tools]
 
     def core_lines(self) -> list[str]:
-        block = self.system.partition("<human>")[2].partition("</human>")[0]
-        return [line for line in block.splitlines() if line.strip()]
+        return self._lines_within("human")
 
     def told(self) -> list[Statement]:
         """What the user said before this turn and is still in the window, oldest first."""
@@ -81,7 +82,12 @@ class Scene:
 
     def in_view(self) -> list[Statement]:
         """Least trusted first, since a tie goes to the last."""
-        return [*self._earlier_statements(), *(Statement(line, "core") for line in self.core_lines())]
+        given = [found for line in self._lines_within("material") for found in statements(line, "note")]
+        return [*given, *self._earlier_statements(), *(Statement(line, "core") for line in self.core_lines())]
+
+    def _lines_within(self, tag: str) -> list[str]:
+        section = self.system.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]
+        return [line for line in section.splitlines() if line.strip()]
 
     def _earlier_statements(self) -> Iterator[Statement]:
         for message in self._earlier:
@@ -90,11 +96,7 @@ class Scene:
             elif message.text.startswith(SUMMARY_HEADING):
                 yield from statements(message.text.removeprefix(SUMMARY_HEADING), "summary")
             elif message.role == "user" and not _notice_type(message):
-                for paragraph in message.text.split("\n\n"):
-                    yield from statements(paragraph, USER)
-
-
-_WITHIN_A_TURN = ("heartbeat", "memory_pressure")
+                yield from statements(message.text, USER)
 
 
 def results_of(result: dict[str, Any]) -> list[Statement]:

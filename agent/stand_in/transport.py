@@ -12,7 +12,7 @@ import openai
 
 from ...memory.errors import PagefaultError
 from ...memory.messages import Message, ToolCall
-from ...memory.tokens import count_tokens, message_tokens
+from ...memory.tokens import message_tokens, schema_tokens
 from ...tracing.emit.content import json_text
 from ...tracing.names import STAND_IN_MODEL
 from ..defaults import HABITS, Habit
@@ -54,9 +54,7 @@ def prompt_of(body: dict[str, Any]) -> list[Message]:
 
 
 def prompt_tokens(body: dict[str, Any]) -> int:
-    return sum(map(message_tokens, prompt_of(body))) + (
-        count_tokens(json_text(body["tools"])) if "tools" in body else 0
-    )
+    return sum(map(message_tokens, prompt_of(body))) + schema_tokens(map(json_text, body.get("tools", ())))
 
 
 def completion(body: dict[str, Any], answer: Message) -> httpx2.Response:
