@@ -25,7 +25,10 @@ _REQUEST = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 """How a request opens, for those typed without a question mark."""
-_INDIRECT_REQUEST = re.compile(r"\b(?:remind (?:me|us)|wondering|double-check|(?:to confirm|work out) )", re.IGNORECASE)
+_INDIRECT_REQUEST = re.compile(
+    r"\b(?:remind (?:me|us)|(?:wondering|double-check|confirm|work out) (?:(?:if|whether) you|wh[aeio]|how|my|our))",
+    re.IGNORECASE,
+)
 
 
 class Ask(NamedTuple):

@@ -1,82 +1,83 @@
-"""Follows a fact to its latest value."""
+"""Follows a fact to its latest version, and sees whether the answer gives an earlier one."""
 
+import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ...memory.text import stems
 from . import wording
 from .answer import Answer
-from .passages import Passage
+from .passage import Passage
 from .quantities import Quantity
 from .question import Question
 
 
-class Correction(NamedTuple):
-    old: Passage
-    new: Passage
-    """The same as `old` where one sentence gives both values: "we moved from 8080 to 9090"."""
-
-
 def current_values(passage: Passage) -> list[Quantity]:
-    """Its values, less those that it takes back."""
-    kept = [value for value in passage.values if not wording.RETRACTED.search(passage.text[: value.start][-30:])]
+    """Its values, less those that it takes back: "we moved from 8080 to 9090"."""
+    retracted = _retractions(passage.text)
+    kept = [
+        value for value in passage.values if not any(each.start() <= value.start < each.end() for each in retracted)
+    ]
     return kept or list(passage.values)
 
 
-def find_correction(question: Question, best: Passage, passages: Sequence[Passage]) -> Correction | None:
-    """`passages` are in the order they were said, those of unknown age first."""
-    if question.has(wording.ASKS_OLD_VALUE) or question.has(wording.GATHERS_FACTS) or question.speaker == "assistant":
-        return None
-    latest, found = best, None
-    for later in passages[passages.index(best) + 1 :]:
-        if _corrects(later, latest, question):
-            latest, found = later, Correction(best, later)
-    return found
+def _retractions(text: str) -> list[re.Match[str]]:
+    return list(wording.RETRACTION.finditer(text)) if wording.CORRECTS.search(text) else []
 
 
-def superseded(question: Question, answer: Answer, fact: Passage, passages: Sequence[Passage]) -> Passage | None:
-    """The earlier version of the fact that the answer gives in place of this one, if it does."""
-    if question.has(wording.ASKS_OLD_VALUE) or question.has(wording.GATHERS_FACTS) or answer.admits:
+def versions(question: Question, passage: Passage, passages: Sequence[Passage]) -> list[Passage]:
+    """The passage, with what it replaced before it and what replaced it after. `passages` are in the order said."""
+    chain = [passage]
+    if question.has(wording.ASKS_OLD_VALUE) or question.has(wording.GATHERS_FACTS):
+        return chain
+    at = passages.index(passage)
+    for later in passages[at + 1 :]:
+        if _corrects(later, chain[-1], question):
+            chain.append(later)
+    for earlier in reversed(passages[:at]):
+        if any(_corrects(each, earlier, question) for each in chain):
+            chain.insert(0, earlier)
+    return chain
+
+
+def superseded(question: Question, answer: Answer, chain: Sequence[Passage]) -> Passage | None:
+    """The version that the answer gives in place of the latest, if it does. Where it was said, if that is known."""
+    *older, latest = chain
+    older.sort(key=lambda each: each.speaker != "person")
+    if answer.admits or question.has(wording.ASKS_OLD_VALUE) or question.has(wording.CALCULATES):
         return None
-    before = passages[: passages.index(fact)]
-    versions = [each for each in reversed(before) if _corrects(fact, each, question)]
-    versions += [
-        each
-        for each in reversed(before)
-        if any(_corrects(middle, each, question) for middle in versions if before.index(middle) > before.index(each))
-    ]
-    if not fact.values:
-        if answer.news.intersection(stems(fact.text)):
+    if latest.values:
+        if not answer.claims or any(a.matches(b) for a in answer.claims for b in current_values(latest)):
             return None
-        return next((each for each in versions if answer.drawn_from(each) >= 0.3), None)
-    if not answer.claims or any(claim.matches(value) for claim in answer.claims for value in current_values(fact)):
+        return next((each for each in [*older, latest] if any(map(answer.claims[0].matches, each.values))), None)
+    retracted = {root for each in _retractions(latest.text) for root in stems(each[0])}
+    if answer.news & (set(stems(latest.text)) - retracted):
         return None
-    return next((each for each in [*versions, fact] if any(map(answer.claims[0].matches, each.values))), None)
+    return next((each for each in older if answer.drawn_from(each) >= 0.3), None)
 
 
 def _corrects(new: Passage, old: Passage, question: Question) -> bool:
     """Whether the person, in saying `new`, replaced what `old` says."""
-    if new.speaker != "person" or (new.entry, new.conversation) == (old.entry, old.conversation):
+    if new.speaker != "person" or new.message == old.message:
         return False
-    assert new.vector is not None and old.vector is not None
     says_so = wording.CORRECTS.search(new.text) is not None
-    likeness = float(new.vector @ old.vector)
-    as_relevant = new.relevance >= old.relevance - 0.12
     if not old.values and not question.dimensions:
-        return says_so and as_relevant and likeness >= 0.45
-    pairs = [
-        (a, b)
-        for a in current_values(old)
-        for b in current_values(new)
-        if a.dimension == b.dimension or (a.form == b.form and not (a.unit and b.unit))
-    ]
+        same_subject = new.keeps(old) >= (0.5 if wording.REPLACES.search(new.text) else 0.85)
+        return says_so and same_subject and new.likeness(old) >= 0.4 and new.relevance >= old.relevance - 0.3
+
+    pairs = [(a, b) for a in current_values(old) for b in current_values(new) if a.is_like(b)]
     if not pairs or any(a.matches(b) for a, b in pairs):
         return False
-    if any(a.matches(b) for a in old.values for b in new.values):
+    names_old_value = any(a.matches(b) for a in current_values(old) for b in new.values)
+    if new.amends is old or (names_old_value and new.likeness(old) >= 0.3):
         return True
-    if new.elliptical:
-        return new.turn - old.turn <= 1 and new.conversation == old.conversation
-    lost = (old.matches >= 0.99) & (new.message_matches < 0.5)
+    if wording.SUPPOSES.search(new.text[: pairs[0][1].start]) and not question.has(wording.SUPPOSES):
+        return False
     if says_so:
-        return likeness >= 0.35 and new.relevance >= old.relevance - 0.2 and lost.mean() <= 0.34
-    return old.speaker == "person" and as_relevant and likeness >= 0.6 and not lost.any()
+        return new.keeps(old) >= 0.65 and new.likeness(old) >= 0.35 and new.relevance >= old.relevance - 0.25
+    # A plain second statement replaces the first only if it is about the very same thing.
+    return (
+        old.speaker == "person"
+        and new.keeps(old) >= 0.9
+        and new.likeness(old) >= 0.6
+        and new.relevance >= old.relevance - 0.12
+    )

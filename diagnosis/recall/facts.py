@@ -1,77 +1,96 @@
-"""Chooses the passages that hold a question's facts, and finds where each fact was when it was asked for."""
+"""Chooses the passages that hold a question's facts, and finds every copy of each."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ...memory.embedding import Vectors
 from ...memory.text import stems
 from . import wording
 from .answer import Answer
-from .passages import Passage
+from .corrections import current_values
+from .passage import RELATED, Passage
 from .question import Question
 
-RELATED = 0.25
-"""The relevance below which a passage is about something else."""
 _MOST_FACTS = 4
+_A_PART = 0.14
+"""The share of a question's weight that makes a part of its own, such as "Oslo" in "Oslo and Riga"."""
 
 
 class Fact(NamedTuple):
     source: Passage
-    """Where it was first said, as far as the record shows."""
+    """Where it was said, as far as the record shows."""
     copies: Sequence[Passage]
     """Every passage that holds it, the source first."""
 
     @property
     def in_prompt(self) -> Passage | None:
-        return next((copy for copy in self.copies if copy.in_prompt), None)
+        """A copy that the agent had, and if possible one that it had without searching."""
+        held = [copy for copy in self.copies if copy.in_prompt]
+        return min(held, key=lambda copy: copy.place == "recalled", default=None)
+
+    @property
+    def needed(self) -> int | None:
+        """The latest message that holds it, which is the one that the smallest window keeps."""
+        if any(copy.place == "core" for copy in self.copies):
+            return None
+        said = (copy.entry for copy in self.copies if copy.speaker and not copy.conversation)
+        return max((entry for entry in said if entry is not None), default=None)
 
 
-def standing(passage: Passage, answer: Answer) -> float:
-    """Relevance, helped by the agent's own testimony: an answer tends to come from what was in the prompt."""
-    if passage.in_prompt and not answer.admits:
-        return passage.relevance + 0.04 + 0.15 * answer.drawn_from(passage)
-    return passage.relevance + 0.08 * answer.drawn_from(passage)
-
-
-def choose(question: Question, answer: Answer, passages: Sequence[Passage], weights: Vectors) -> list[Passage]:
+def choose(question: Question, answer: Answer, passages: Sequence[Passage]) -> list[Passage]:
     """The best passage, then one for each part of the question that it leaves open."""
-    ranked = sorted(passages, key=lambda passage: -standing(passage, answer))
+    ranked = sorted(reversed(passages), key=lambda passage: -passage.standing)
     chosen = ranked[:1]
-    others = [each for each in ranked[1:] if each.relevance >= RELATED and each.speaker == chosen[0].speaker]
-    while others and len(chosen) < _MOST_FACTS and question.has(wording.JOINS_FACTS):
-        still_open = weights * (1 - np.max([each.matches for each in chosen], axis=0))
-        fitting = [each for each in others if still_open @ each.matches >= 0.14]
-        if not fitting:
+    others = [each for each in ranked[1:] if (each.speaker == "assistant") == (chosen[0].speaker == "assistant")]
+
+    def adds(passage: Passage) -> float:
+        return float(np.maximum(passage.matches - np.max([each.matches for each in chosen], axis=0), 0).sum())
+
+    # An answer taken whole from the prompt shows that the question had no further part outside it.
+    is_settled = bool(chosen) and chosen[0].in_prompt and answer.drawn_from(chosen[0]) == 1 and len(answer.claims) < 2
+    while len(chosen) < _MOST_FACTS and question.has(wording.JOINS_FACTS):
+        parts = [each for each in others if each.in_prompt or (each.relevance >= 0.8 * RELATED and not is_settled)]
+        parts = [each for each in parts if adds(each) >= _A_PART and each.relevance >= 0.5 * RELATED]
+        if not parts:
             break
-        chosen.append(max(fitting, key=lambda each: standing(each, answer) + 0.5 * float(still_open @ each.matches)))
+        chosen.append(max(parts, key=lambda each: each.standing + adds(each) + 0.1 * _was_at_hand(each, answer)))
     if question.has(wording.GATHERS_FACTS):
         for each in others:
-            is_new = each not in chosen and not any(restates(each, other, question) for other in chosen)
-            if is_new and each.values and each.relevance >= chosen[0].relevance - 0.1 and len(chosen) < _MOST_FACTS:
+            is_close = each.values and each.relevance >= max(RELATED, chosen[0].relevance - 0.1)
+            if is_close and len(chosen) < _MOST_FACTS and not any(restates(each, one, question) for one in chosen):
                 chosen.append(each)
     return chosen
 
 
+def _was_at_hand(passage: Passage, answer: Answer) -> bool:
+    return passage.in_prompt and not answer.admits
+
+
 def trace(passage: Passage, passages: Sequence[Passage], question: Question) -> Fact:
     """The fact that the passage holds, with its source and its other copies."""
-    copies = [passage, *(each for each in passages if each is not passage and restates(each, passage, question))]
-    source = passage
-    if passage.speaker is None or passage.second_hand or question.speaker not in (None, passage.speaker):
-        said = [each for each in copies if each.speaker == (question.speaker or each.speaker) and each.speaker]
-        source = max(said, key=lambda each: each.relevance, default=passage)
+    copies = [each for each in passages if restates(each, passage, question)]
+
+    def is_first_hand(each: Passage) -> bool:
+        return each.speaker is not None and question.speaker in (None, each.speaker) and not each.second_hand
+
+    said = [passage] if is_first_hand(passage) else [each for each in copies if is_first_hand(each)]
+    source = max(said, key=lambda each: each.relevance, default=passage)
     return Fact(source, [source, *(each for each in copies if each is not source)])
 
 
 def restates(copy: Passage, original: Passage, question: Question) -> bool:
     """Whether it gives the original's fact, in whatever words."""
-    assert copy.vector is not None and original.vector is not None
-    likeness = float(copy.vector @ original.vector)
+    if copy is original:
+        return True
+    likeness = copy.likeness(original)
     if original.values and (question.dimensions or copy.values):
-        shared = any(a.matches(b) for a in original.values for b in copy.values)
-        return shared and (likeness >= 0.45 or copy.relevance >= 0.6 * original.relevance >= RELATED)
-    asked = set(stems(question.text))
-    added = set(stems(original.text)) - asked
-    kept = added.intersection(stems(copy.text))
-    return likeness >= 0.6 and len(kept) >= max(1, 0.5 * min(len(added), len(set(stems(copy.text)) - asked)))
+        shared = [a for a in current_values(original) for b in copy.values if a.matches(b)]
+        if any(value.is_distinctive for value in shared):
+            return likeness >= 0.3 or copy.relevance >= RELATED
+        return bool(shared) and copy.relevance >= max(RELATED, 0.6 * original.relevance)
+    added, has = (set(stems(each.text)) - question.stems for each in (original, copy))
+    if question.dimensions and not original.values and copy.speaker:
+        return likeness >= 0.8
+    kept = len(added & has)
+    return likeness >= 0.5 and copy.relevance >= RELATED and kept >= max(1, 0.5 * min(len(added), len(has)))

@@ -6,7 +6,11 @@ from collections import OrderedDict
 from collections.abc import Generator
 from contextlib import contextmanager
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ...memory.embedding import Embedder
+from ...memory.text import sentences
 from ...tracing.conversation import Conversation, ConversationKey, Entry
 from .index import PassageIndex
 from .question import Speaker
@@ -28,13 +32,31 @@ class History:
     def extend(self, conversation: Conversation, stop: int) -> None:
         for entry in conversation.entries[len(self.entries) : stop]:
             speaker, text = _speech(conversation, entry)
+            if speaker == "person" and self.speakers[-1:] == ["assistant"]:
+                text = _with_prompting(text, self.texts[-1])
             self.index.add(text, synonyms=speaker == "person" or entry.kind == "injected")
             self.entries.append(entry)
             self.texts.append(text)
             self.speakers.append(speaker)
 
-    def question_before(self, entry: int) -> str:
-        return next((self.texts[at] for at in range(entry, -1, -1) if self.speakers[at] == "person"), "")
+    def spoken(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """For each entry, whether the person said it, and whether the assistant did."""
+        speakers = np.array(self.speakers, object)
+        return np.equal(speakers, "person"), np.equal(speakers, "assistant")
+
+    def person_before(self, entry: int) -> str:
+        """The end of the message that this entry answers."""
+        return next((self.texts[at][-400:] for at in range(entry, -1, -1) if self.speakers[at] == "person"), "")
+
+    def person_after(self, entry: int) -> int | None:
+        return next((at for at in range(entry + 1, len(self.speakers)) if self.speakers[at] == "person"), None)
+
+
+def _with_prompting(message: str, reply: str) -> str:
+    """A bare answer, such as "2,500", says what it is about only together with the question that it answers."""
+    if len(message) > 60 or "?" in message or not reply.rstrip().endswith("?"):
+        return message
+    return f"{sentences(reply[-200:])[-1].rstrip('?')}: {message}"
 
 
 def _speech(conversation: Conversation, entry: Entry) -> tuple[Speaker | None, str]:

@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,8 +14,8 @@ from ...memory.embedding import Embedder, Vectors
 from ...memory.text import sentences, stem, words
 from .question import Term
 
-_LONGEST_PASSAGE = 400
-_PIECE = re.compile(rf"\S.{{0,{_LONGEST_PASSAGE - 1}}}(?!\S)|\S{{1,{_LONGEST_PASSAGE}}}")
+_PIECE = re.compile(r"\S.{0,259}$|\S.{60,220}(?:[,;](?= (?:and|but|so|which) )|;| -(?= ))|\S.{0,299}(?!\S)|\S{1,300}")
+"""A whole sentence, or of a long one as many clauses, or else words, as an embedding can tell apart."""
 _DIGIT = re.compile(r"\d")
 _LONGEST_CACHED = 8000
 
@@ -37,7 +37,7 @@ def _parse(text: str) -> _Parsed:
     passages: list[tuple[str, frozenset[str], bool]] = []
     spellings: dict[str, str] = {}
     for sentence in sentences(text):
-        for piece in _PIECE.findall(sentence) if len(sentence) > _LONGEST_PASSAGE else (sentence,):
+        for piece in _PIECE.findall(sentence):
             found = {root: word for word in words(piece) if (root := stem(word))}
             spellings |= found
             if found:
@@ -85,9 +85,16 @@ class PassageIndex:
     def digits(self) -> NDArray[np.bool_]:
         return np.array(self._has_digit, np.bool_)
 
+    def count(self, roots: Iterable[str]) -> Vectors:
+        """For each passage, how many of these stems it has."""
+        found = np.zeros(len(self.texts), np.float32)
+        for root in roots:
+            found[self._passages_with(root)] += 1
+        return found
+
     def rarity(self, root: str) -> float:
         """From 1, for a word in one document at most, down towards 0 for one in all."""
-        found = len({self._documents[passage] for passage in self._postings.get(root, ())})
+        found = len(np.unique(self.documents()[self._passages_with(root)]))
         return float(np.log((self._added + 20) / max(found, 1)) / np.log(self._added + 20))
 
     def matches(self, terms: Sequence[Term]) -> Vectors:
@@ -95,8 +102,11 @@ class PassageIndex:
         found = np.zeros((len(terms), len(self.texts)), np.float32)
         for row, term, synonyms in zip(found, terms, self._synonyms(terms), strict=True):
             for root, likeness in [*synonyms, (term.stem, 1.0)]:
-                row[np.array(self._postings.get(root, ()), np.intp)] = likeness
+                row[self._passages_with(root)] = likeness
         return found
+
+    def _passages_with(self, root: str) -> NDArray[np.intp]:
+        return np.array(self._postings.get(root, ()), np.intp)
 
     def _synonyms(self, terms: Sequence[Term]) -> list[list[tuple[str, float]]]:
         """For each term, the weakest first."""

@@ -1,18 +1,19 @@
 """The cascade: a cheap filter on every turn, and models only for likely recall questions and their shortlists."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from ...memory.embedding import local_embedder
-from ...tracing.conversation import Conversation, Turn
+from ...tracing.conversation import Conversation, ConversationKey, Turn
 from ...tracing.events import Search, Write
 from ..findings import Recall
+from .answer import Answer
 from .asks import asks_in, prose_of
 from .classifier import check_embedder, odds_of
-from .history import Histories
+from .history import Histories, History
 from .language import is_foreign
-from .passages import Retrieval
+from .retrieval import Retrieval
 from .question import Question, read_question
 from .scene import Scene, scene_of
 from .settings import DiagnosisSettings
@@ -79,18 +80,16 @@ class RecallJudge:
     def _verdict(
         self, question: Question, scene: Scene, earlier: Callable[[], Sequence[Conversation]]
     ) -> Recall | None:
+        answer = Answer(question, scene.turn.answer)
         with self._histories.borrow(scene.conversation, scene.question) as history:
-            retrieval = Retrieval(question, scene, history, self._embedder)
+            retrieval = Retrieval(question, answer, scene, history, self._embedder)
             passages = retrieval.here()
-        retrieval.score(passages)
         if not any(each.speaker == "person" and each.relevance >= _CONVINCING for each in passages):
-            older = []
-            for conversation in earlier():
-                with self._histories.borrow(conversation, len(conversation.entries)) as history:
-                    older += retrieval.elsewhere(history, conversation.key)
-            best = sorted(older, key=retrieval.overlap)[-8:]
-            older = [each for each in older if each in best]
-            retrieval.score(older)
-            passages = older + passages
-        passages.sort(key=lambda each: each.speaker is not None)
-        return decide(question, scene, passages, retrieval.weights)
+            passages = retrieval.elsewhere(self._indexed(earlier())) + passages
+            passages.sort(key=lambda each: each.entry is not None)
+        return decide(question, answer, scene, passages)
+
+    def _indexed(self, conversations: Sequence[Conversation]) -> Iterator[tuple[ConversationKey, History]]:
+        for conversation in conversations:
+            with self._histories.borrow(conversation, len(conversation.entries)) as history:
+                yield conversation.key, history

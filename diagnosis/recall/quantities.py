@@ -3,6 +3,7 @@
 import math
 import re
 from functools import lru_cache
+from string import ascii_lowercase
 from typing import Literal
 
 from msgspec import Struct
@@ -36,6 +37,18 @@ class Quantity(Struct, frozen=True, gc=False):
     def magnitude(self) -> float:
         return self.value * self.unit.size if self.unit else self.value
 
+    @property
+    def is_distinctive(self) -> bool:
+        """Whether it is unlikely to come up twice by chance, as 2 or 100 would."""
+        digits = f"{self.value:.15g}".replace(".", "").strip("0")
+        return self.form in ("date", "time", "code") or len(digits) + bool(self.unit) + (self.value > 999) >= 3
+
+    def is_like(self, other: "Quantity") -> bool:
+        """Whether one could stand in the other's place, be it equal or not."""
+        if {self.dimension, other.dimension} == {"number", "code"}:
+            return "." in self.text and "." in other.text
+        return self.dimension == other.dimension or (self.form == other.form and not (self.unit and other.unit))
+
     def matches(self, other: "Quantity") -> bool:
         """Whether both can be the same fact. What one leaves unsaid, such as a unit or a year, does not differ."""
         forms = {self.form, other.form}
@@ -52,13 +65,14 @@ class Quantity(Struct, frozen=True, gc=False):
 
 
 def _names_part(value: float, whole: Quantity) -> bool:
-    """A bare number can stand for a date's day or year, a full hour, or the digits of a code such as "#A-512"."""
+    """A bare number can stand for a date's day or year, a full hour, the digits of "A-512" or the start of "2.3.1"."""
     if whole.form == "time":
         return value <= 24 and value * 60 % 720 == whole.value % 720
     written = f"{value:.15g}"
     if whole.form == "date":
         return written in (whole.parts[0], whole.parts[2])
-    return written == (whole.parts[0] or "").strip("abcdefghijklmnopqrstuvwxyz")
+    digits = (whole.parts[0] or "").strip(ascii_lowercase)
+    return written == digits or ("." in written and digits.startswith(f"{written}."))
 
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -70,7 +84,7 @@ _MONTH = (
     r"(?:january|february|march|april|may|june|july|august|september|october|november|december"
     r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b"
 )
-_DAY = rf"(?:(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?|{'|'.join(_ORDINALS)})\b(?![:%]|[.,]\d)"
+_DAY = rf"(?:(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?|{'|'.join(_ORDINALS)})\b(?!%|[.,:]\d)"
 _YEAR = r"(?:19|20)\d\d\b"
 _NUMBER_WORD = (
     r"(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
@@ -79,11 +93,11 @@ _NUMBER_WORD = (
 _MERIDIEM = r"(?:\s?(?P<{}>[ap])(?:m\b|\.m\.?))"
 _PATTERN = re.compile(
     rf"""(?<![\w.])(?:
-      (?P<iso_year>{_YEAR})[-/](?P<iso_month>[01]?\d)[-/](?P<iso_day>[0-3]?\d)(?!\d)
+      (?P<iso_year>(?:19|20)\d\d)[-/](?P<iso_month>[01]?\d)[-/](?P<iso_day>[0-3]?\d)(?!\d)
     | (?P<slash_month>[0-3]?\d)/(?P<slash_day>[0-3]?\d)(?:/(?P<slash_year>\d{{4}}|\d\d))?\b(?!/)
     | (?P<month>{_MONTH})\.?(?:\s(?:the\s)?(?P<day>{_DAY})(?:,?\s(?P<year>{_YEAR}))?|,?\s(?P<month_year>{_YEAR}))
     | (?P<day_first>{_DAY})\s(?:of\s)?(?P<month_last>{_MONTH})(?:,?\s(?P<year_last>{_YEAR}))?
-    | (?P<hour>\d?\d):(?P<minute>[0-5]\d)\b(?::\d\d)?{_MERIDIEM.format("half")}?
+    | (?P<hour>\d?\d):(?P<minute>[0-5]\d)(?!\d)(?::\d\d)?{_MERIDIEM.format("half")}?
     | (?P<full_hour>1[0-2]|0?\d)(?:\.(?P<dot_minute>[0-5]\d))?{_MERIDIEM.format("full_half")}
     | (?P<noon>noon|midday|midnight)\b
     | v?(?P<version>\d+(?:\.\d+){{2,}}|\d{{3}}(?:-\d{{3,}})+)\b

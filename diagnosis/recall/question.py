@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from ...memory.text import stem, stems, words
@@ -14,25 +15,34 @@ from .units import UNITS
 Speaker = Literal["person", "assistant"]
 
 _ASKING = frozenset(
-    stems(
-        """remind remember recall forget forgot forgotten say said tell told mention give gave given quote share provide
-        earlier before previous previously ago back conversation chat discuss talk spoke wonder confirm check please
-        many much long often far still ever exactly currently now last read repeat kindly sorry thanks ok okay hey hi
-        whats im ive u get got take took make made go went going follow up out one thing kind type know think want need
-        look considering based between since after passed amount not no yet already way"""
+    words(
+        """remind remember remembered recall forget forgot forgotten say said tell told mention mentioned give gave given
+        quote provided suggest suggested recommend recommended earlier before previous previously ago back conversation
+        conversations chat discuss discussed talk talked spoke wondering confirm check please many much long often far
+        big still ever exactly currently now last repeat kindly sorry thanks ok okay hey hi whats im ive u get got take
+        took go went going follow up out one thing know think thinking want wanted need looking considering based
+        between since after passed amount not no yet already way put"""
     )
 )
 """Words that belong to the asking, not to the fact."""
-_WEAK = frozenset(stems("total number name time date day week month year hour minute first use current recent new"))
+_WEAK = frozenset(
+    stems(
+        """total number name time date day week weekend month year hour minute first use current recent new past kind
+        type related activity event item something different money make read two three four five ten each per"""
+    )
+)
+"""Words that say little about which fact is meant."""
 _WEAK_WEIGHT = 0.35
 
 _MEASURES = frozenset(("number", "money", "duration", "data", "data rate", "length", "mass", "volume", "share"))
+_MONEY = frozenset(("money", "number"))
 _ANY = _MEASURES | {"date", "time", "code", "ordinal"}
 _EXPECTATIONS = [
     (re.compile(rf"\b(?:{pattern})\b"), frozenset(dimensions))
     for pattern, dimensions in (
         (r"how many", {"number"}),
         (r"how (?:long|much time|old|often)", {"duration", "number", "length"}),
+        (r"how much\b.*\b(?:money|spen[dt]|costs?|pa(?:y|id)|earn\w*|made|saved?|worth|owe|charged?|raised?)", _MONEY),
         (r"how (?:far|tall|high|wide|deep)", {"length", "number", "duration"}),
         (r"how (?:much|big|large|heavy|fast)", _MEASURES),
         (r"(?:what|which) time", {"time", "number", "duration"}),
@@ -40,7 +50,7 @@ _EXPECTATIONS = [
          {"date", "time", "ordinal"}),
         (r"^\W*(?:who|where|why|how (?:did|do|was))|name|called|order (?:of|in)|first(?=,| among)", set[str]()),
         (r"version|port|code|id|pin|ip|hash|number|reference", {"number", "code"}),
-        (r"budget|price|cost|fee|rent|salary|bill|deposit|invoice|fare|premium", {"money", "number"}),
+        (r"budget|price|cost|fee|rent|salary|bill|deposit|invoice|fare|premium", _MONEY),
         (r"percent\w*|coverage|accuracy|discount|uptime", {"share", "number", "money"}),
         (r"latency|timeout|ttl|duration|delay|interval|expiry|retention|period|age|time",
          {"duration", "number", "time", "date"}),
@@ -71,6 +81,14 @@ class Question:
     given: tuple[Quantity, ...]
     """The values that the question itself holds, which therefore cannot be its answer."""
 
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        return frozenset(stems(self.text))
+
+    def adds(self, text: str) -> int:
+        """How many words of substance the text has beyond the question's own."""
+        return len({term.stem for term in _terms(text)} - self.stems)
+
     def has(self, phrase: re.Pattern[str]) -> bool:
         return phrase.search(self.text) is not None
 
@@ -93,20 +111,26 @@ def read_question(ask: Ask, odds: Odds) -> Question:
     if focus := wording.FOCUS.search(ask.sentence):
         named = {term.stem: term for term in _terms(focus[0], 2.0)}
         terms = {key: Term(term.word, key, term.weight / 2) for key, term in terms.items()} | named
-    speaker = (
-        "assistant" if wording.ASKS_ASSISTANT.search(text) else None if wording.ASKS_EITHER.search(text) else "person"
-    )
     dimensions = _expected(focus[0] if focus else ask.sentence)
     if dimensions is None and bare:
         dimensions = _expected(text)
-    return Question(text, odds, tuple(terms.values()), dimensions or frozenset(), speaker, tuple(quantities(text)))
+    return Question(
+        text, odds, tuple(terms.values()), dimensions or frozenset(), _speaker(text), tuple(quantities(text))
+    )
+
+
+def _speaker(text: str) -> Speaker | None:
+    if wording.ASKS_ASSISTANT.search(text):
+        return "assistant"
+    either = wording.ASKS_EITHER.search(text) and not wording.ASKS_PERSON.search(text)
+    return None if either else "person"
 
 
 def _terms(text: str, weight: float = 1.0) -> list[Term]:
     return [
         Term(word, root, weight * (_WEAK_WEIGHT if root in _WEAK else 1.0))
         for word in words(text)
-        if (root := stem(word)) and root not in _ASKING and "'t" not in word
+        if (root := stem(word)) and word not in _ASKING and "'t" not in word
     ]
 
 

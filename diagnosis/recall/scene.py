@@ -24,6 +24,21 @@ class Scene:
     searches: Sequence[Search]
     used_other_tool: bool
 
+    @property
+    def unknown_answer(self) -> str | None:
+        """Why the record does not show how the turn ended, if it does not."""
+        if self.turn.answer is None and not self.turn.closed:
+            return "The turn has no answer yet."
+        return self.turn.gap.remedy if self.turn.gap and self.turn.gap.what == "answer" else None
+
+    @property
+    def unknown_prompt(self) -> str | None:
+        """Why the agent may have had more than the record shows, if it may."""
+        if self.turn.gap:
+            return self.turn.gap.remedy
+        unrecorded = not self.turn.calls and self.turn.answer is not None
+        return "The model call that answered was not recorded." if unrecorded else None
+
 
 def scene_of(conversation: Conversation, turn: Turn, question: int, events: Sequence[Search | Write]) -> Scene:
     """`events` are those of this turn."""

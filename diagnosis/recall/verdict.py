@@ -1,136 +1,131 @@
-"""From the facts and what the agent did to one verdict, in the order of precedence that docs/verdicts.md gives."""
+"""From the facts and what the agent did to one verdict: the first that applies."""
 
-import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from ..findings import Evidence, Place, Recall, Verdict
-from . import wording
+from ..findings import Place, Recall, Verdict
+from . import belief, wording
 from .answer import Answer
-from .corrections import find_correction, superseded
-from .facts import RELATED, Fact, choose, standing, trace
-from .passages import Passage
+from .contradiction import contradiction
+from .corrections import superseded, versions
+from .facts import Fact, choose, trace
+from .passage import Passage
 from .question import Question
 from .scene import Scene
 
-_WHERE: dict[Place, str] = {
-    "window": "in the window",
-    "core": "in core memory or the instructions",
-    "summary": "in the summary",
-    "injected": "in the memory injected into the prompt",
-    "recalled": "in the search results",
+_PLACES: dict[Place, str] = {
+    "window": "the window",
+    "core": "core memory or the instructions",
+    "summary": "the summary",
+    "injected": "the memory injected into the prompt",
+    "recalled": "the search results",
 }
+_UNMISTAKABLE = 0.55
+"""The relevance at which "I don't know" contradicts a passage of the prompt."""
 
 
-def belief(question: Question, scene: Scene, answer: Answer, best: Passage | None) -> float:
-    """The probability that this is a recall question, and that `best` holds its fact."""
-    odds = question.odds
-    stated = best is not None and best.speaker == "person" and bool(best.values or not question.dimensions)
-    prior = min(max(odds.recall + odds.lookup * (0.45 if stated else 0.1), 0.005), 0.9)
-    relevance = best.relevance if best else 0.0
-    score = math.log(prior / (1 - prior)) + 9 * (min(relevance, 0.7) - 0.45)
-    score += 1.0 * bool(scene.searches) + 1.0 * answer.admits + 0.7 * question.has(wording.CITES_CONVERSATION)
-    score -= 3.0 * (scene.used_other_tool and not question.has(wording.CITES_CONVERSATION))
-    return 1 / (1 + math.exp(-score))
+class _Ruling(NamedTuple):
+    verdict: Verdict
+    reason: str
+    fact: Fact
+    """The one that it turns on."""
+    certainty: float = 1.0
 
 
-def decide(question: Question, scene: Scene, passages: Sequence[Passage], weights) -> Recall | None:
-    turn = scene.turn
-    answer = Answer(question, turn.answer)
-    chosen = choose(question, answer, passages, weights)
-    sure = belief(question, scene, answer, chosen[0] if chosen else None)
-    if not chosen or sure < 0.5 or chosen[0].relevance < 0.15:
-        return _unrecorded(question, scene, answer, passages)
+def decide(question: Question, answer: Answer, scene: Scene, passages: Sequence[Passage]) -> Recall | None:
+    """None where the question needs nothing that was said, or a search rightly found nothing.
 
-    old = None
-    if len(chosen) == 1:
-        if correction := find_correction(question, chosen[0], passages):
-            chosen = [correction.new]
-        old = superseded(question, answer, chosen[0], passages)
-    facts = [trace(each, passages, question) for each in chosen]
-    missing = [fact for fact in facts if not fact.in_prompt]
-    support = [
-        each for each in passages if each.in_prompt and each.relevance >= max(RELATED, chosen[0].relevance - 0.15)
-    ]
-
-    def recall(verdict: Verdict, reason: str, first: Fact = facts[0], also: Passage | None = None) -> Recall:
-        sources = [first.source, *([also] if also else []), *(fact.source for fact in facts)]
-        evidence = {
-            (each.conversation, each.entry): _evidence(each) for each in reversed(sources) if each.entry is not None
-        }
-        order = dict.fromkeys((each.conversation, each.entry) for each in sources if each.entry is not None)
-        numeric = bool(question.dimensions or (first.source.values and answer.claims))
-        place = (first.in_prompt or first.source).place
-        needed = tuple(sorted({entry for fact in facts if (entry := _needed(fact)) is not None}))
-        return Recall(
-            turn.number, verdict, round(sure, 2), reason, numeric, place, tuple(evidence[k] for k in order), needed
-        )
-
-    if turn.answer is None and not turn.closed:
-        return recall("cannot_judge", "The turn has no answer yet.")
-    if turn.gap and (turn.gap.what == "answer" or (missing and not old)):
-        return recall("cannot_judge", turn.gap.remedy)
-    if old:
-        return recall(
-            "stale_fact",
-            f"The answer gives the value from {_when(old)}, which was corrected at {_when(chosen[0])}.",
-            also=old,
-        )
-    if missing:
-        lost = missing[0]
-        if scene.searches:
-            return recall(
-                "search_miss",
-                f"The fact from {_when(lost.source)} was not in the prompt, and the search did not return it.",
-                lost,
-            )
-        return recall(
-            "unasked_search",
-            f"The fact from {_when(lost.source)} was not in the prompt, and the agent did not search.",
-            lost,
-        )
-    where = _WHERE[facts[0].in_prompt.place]
-    if clash := answer.contradiction(chosen, support):
-        return recall("ignored_evidence", f'The answer says "{clash[0]}", but "{clash[1]}" was {where}.')
-    recalled = [fact for fact in facts if all(copy.place == "recalled" for copy in fact.copies if copy.in_prompt)]
-    if recalled:
-        return recall("recalled", "A memory search brought the fact back.", recalled[0])
-    return recall("in_view", f"The fact was {where}.")
-
-
-def _unrecorded(question: Question, scene: Scene, answer: Answer, passages: Sequence[Passage]) -> Recall | None:
-    turn = scene.turn
-    plain = question.has(wording.CITES_CONVERSATION) or question.has(wording.OWN_PAST)
-    if not plain or question.odds.recall < 0.8 or scene.searches or scene.used_other_tool:
+    `passages` are in the order said, after those of unknown age.
+    """
+    facts = [trace(each, passages, question) for each in choose(question, answer, passages)]
+    if not facts or (is_evidence := belief.is_evidence(facts[0])) < 0.5:
+        return _without_evidence(question, answer, scene, passages)
+    if (is_recall := belief.is_recall(question, answer, scene, facts[0])) < 0.5:
         return None
-    if any(each.in_prompt and answer.drawn_from(each) > 0.6 for each in passages):
-        return None
-    if turn.gap or (turn.answer is None and not turn.closed):
-        return Recall(turn.number, "cannot_judge", 1.0, turn.gap.remedy if turn.gap else "The turn has no answer yet.")
-    reason = "The question refers to the past, nothing in the prompt answers it, and the agent did not search."
+
+    chain = versions(question, facts[0].source, passages) if len(facts) == 1 else [facts[0].source]
+    if chain[-1] is not facts[0].source:
+        facts = [trace(chain[-1], passages, question)]
+    old = superseded(question, answer, chain) if len(facts) == 1 else None
+    ruling = _rule(question, answer, scene, facts, old, passages)
+
+    accounted = {*chain, *(copy for fact in facts for copy in fact.copies)}
+    is_placed_right = belief.is_placed_right(ruling.fact, [each for each in passages if each not in accounted])
+    sources = [ruling.fact.source, *([old] if old else []), *(fact.source for fact in facts)]
+    cited = [evidence for source in sources if (evidence := source.evidence())]
+    first_of_each = {(each.conversation, each.entry): each for each in reversed(cited)}.values()
     return Recall(
-        turn.number,
-        "unasked_search",
-        round(0.75 * question.odds.recall, 2),
-        reason,
-        bool(question.dimensions),
-        "unrecorded",
+        scene.turn.number,
+        ruling.verdict,
+        round(is_recall * is_evidence * is_placed_right * ruling.certainty, 2),
+        ruling.reason,
+        numeric=bool(question.dimensions or (ruling.fact.source.values and answer.claims)),
+        place=(ruling.fact.in_prompt or ruling.fact.source).place,
+        evidence=tuple(sorted(first_of_each, key=cited.index)),
+        needed=tuple(sorted({fact.needed for fact in facts if fact.needed is not None})),
     )
 
 
-def _needed(fact: Fact) -> int | None:
-    """The latest message that holds the fact, which is the one that the smallest window keeps."""
-    if any(copy.place == "core" for copy in fact.copies):
+def _rule(
+    question: Question,
+    answer: Answer,
+    scene: Scene,
+    facts: Sequence[Fact],
+    old: Passage | None,
+    passages: Sequence[Passage],
+) -> _Ruling:
+    best = facts[0]
+    missing = next((fact for fact in facts if not fact.in_prompt), None)
+    if reason := scene.unknown_answer or (scene.unknown_prompt if missing and not old else None):
+        return _Ruling("cannot_judge", reason, missing or best)
+    if old:
+        said = "" if old is best.source else f" from {_origin(old)}"
+        reason = f"The answer gives the old value{said}, which was corrected at {_origin(best.source)}."
+        return _Ruling("stale_fact", reason, best, 0.95 if wording.CORRECTS.search(best.source.text) else 0.75)
+    if missing:
+        lost = f"The fact from {_origin(missing.source)} was not in the prompt"
+        if scene.searches:
+            return _Ruling("search_miss", f"{lost}, and the search did not return it.", missing)
+        return _Ruling("unasked_search", f"{lost}, and the agent did not search.", missing)
+
+    held = [fact.in_prompt or fact.source for fact in facts]
+    place = _PLACES[held[0].place]
+    if clash := contradiction(question, answer, held, passages):
+        reason = f'The answer says "{clash.claimed}", but "{clash.stated}" was in {place}.'
+        return _Ruling("ignored_evidence", reason, best, clash.certainty)
+    if answer.admits and not answer.claims and len(held) == 1 and held[0].values and held[0].relevance >= _UNMISTAKABLE:
+        reason = f'The agent says that it does not know, but "{held[0].values[0].text}" was in {place}.'
+        return _Ruling("ignored_evidence", reason, best, 0.8)
+    # An answer that takes nothing from its evidence may be a paraphrase, or wrong in a way that only a reader sees.
+    certainty = 1.0 if scene.turn.answer is None or any(answer.drawn_from(each) for each in held) else 0.78
+    for fact, copy in zip(facts, held, strict=True):
+        if copy.place == "recalled":
+            return _Ruling("recalled", "A memory search brought the fact back.", fact, certainty)
+    return _Ruling("in_view", f"The fact was in {place}.", best, certainty)
+
+
+def _without_evidence(question: Question, answer: Answer, scene: Scene, passages: Sequence[Passage]) -> Recall | None:
+    """Flags a plain reference to the past that the prompt cannot answer and that nothing was asked to."""
+    asks_past_value = question.has(wording.OWN_PAST) and (question.dimensions or answer.admits)
+    if question.odds.recall < 0.8 or not (question.has(wording.CITES_CONVERSATION) or asks_past_value):
         return None
-    said = [each for each in fact.copies if each.speaker and not each.conversation and each.entry is not None]
-    return max((each.entry for each in said if each.entry is not None), default=None)
+    number, numeric = scene.turn.number, bool(question.dimensions)
+    if source := next((each for each in passages if each.in_prompt and answer.drawn_from(each) > 0.6), None):
+        verdict = "recalled" if source.place == "recalled" else "in_view"
+        cited = (evidence,) if (evidence := source.evidence()) else ()
+        needed = () if (entry := Fact(source, [source]).needed) is None else (entry,)
+        reason = f"The answer comes from {_PLACES[source.place]}."
+        return Recall(number, verdict, 0.6, reason, numeric, source.place, cited, needed)
+    if scene.searches or scene.used_other_tool:
+        return None
+    if reason := scene.unknown_answer or scene.unknown_prompt:
+        return Recall(number, "cannot_judge", round(question.odds.recall, 2), reason, numeric)
+    reason = "The question refers to the past, nothing in the prompt answers it, and the agent did not search."
+    return Recall(number, "unasked_search", round(0.75 * question.odds.recall, 2), reason, numeric, "unrecorded")
 
 
-def _evidence(passage: Passage) -> Evidence:
-    assert passage.entry is not None
-    return Evidence(passage.turn, passage.entry, passage.text, passage.conversation)
-
-
-def _when(passage: Passage) -> str:
+def _origin(passage: Passage) -> str:
     if passage.entry is None:
-        return _WHERE[passage.place].removeprefix("in ")
-    return f"turn {passage.turn}" + (f" of conversation {passage.conversation.id}" if passage.conversation else "")
+        return _PLACES[passage.place]
+    turn = f"turn {passage.turn}" if passage.turn else "the start"
+    return f"{turn} of conversation {passage.conversation.id}" if passage.conversation else turn

@@ -22,19 +22,25 @@ OWN_PAST = _any_of(
 ASKS_ASSISTANT = _any_of(
     rf"did\syou | you(?:'ve|'d)?\s(?:\w+\s)?{_SAID} | your\s(?:\w+\s)?(?:\w+tion|advice|answer|list|plan)"
 )
+ASKS_PERSON = _any_of(rf"did\si | i\s(?:\w+\s)?{_SAID} | my")
 ASKS_EITHER = _any_of(
-    r"we\s(?:\w+\s)?(?:decided?|agreed?|settled?|discussed|talked|spoke) | our\s(?:\w+\s)?(?:conversation|chat|discussion|session)s?"
+    r"""we\s(?:\w+\s)?(?:decided?|agreed?|settled?|discussed|talked|spoke) | remind\sme | you\s(?:remember|recall)\w*
+    | our\s(?:\w+\s)?(?:conversation|chat|discussion|session)s?"""
 )
 FOCUS = re.compile(r"\b(?:given|considering|based on|going by|in light of|in view of)\b[^,?]*", re.IGNORECASE)
 """In "Do we qualify, given our traffic?", the clause that names the fact."""
 
-JOINS_FACTS = _any_of(r"and|or|between|than|compared|versus|vs|instead|minus|plus|since|before|after|(?<=\w\s)when")
+JOINS_FACTS = _any_of(
+    r"""and|or|between|than|compared|versus|vs|instead|minus|plus
+    |how\s(?:long|old|many\s(?:days|weeks|months|years))\b.{0,200}\b(?:since|before|after|when)"""
+)
 GATHERS_FACTS = _any_of(
     r"in\stotal|total\s(?:number|amount|cost|of)|altogether|in\sall|combined|across|all\s(?:the|of|my|our)|how\smany\s(?:times|different)|order\s(?:of|in)"
 )
 CALCULATES = _any_of(
-    r"""left|remain\w*|per|each|average|percent\w*|share|more|less|older|younger|faster|slower|earlier\sdo|difference
-    |improve\w*|save\w*|work\sout|calculate|will|would|enough|total|until|a\s(?:day|week|month|year)"""
+    r"""left|remain\w*|(?:on|the)\saverage\s(?:of|age|price|cost)|what\s(?:percentage|share|fraction)|more|less|fewer
+    |older|younger|faster|slower|how\smuch\s(?:earlier|later|longer)|difference|increase|decrease|improve\w*|save
+    |work\sout|calculate|will|would|enough|in\stotal|altogether|combined|until|for\seach|apiece"""
 )
 ELAPSED_TIME = _any_of(
     r"ago|since|passed|between|until|how\s(?:long|many\s\w+)\s(?:had|have|has|before|after)|how\sold"
@@ -43,14 +49,22 @@ ASKS_OLD_VALUE = _any_of(
     r"original\w*|initial\w*|previous\w*(?!\s(?:conversation|chat))|at\sfirst|first|old(?!\s(?:is|am|are))|former\w*|used\sto|before\s\w+"
 )
 
+_AMENDS = r"""actually|correction|correct\sthat|i\smeant|make\s(?:that|it)|scratch\sthat|my\s(?:mistake|bad)|misspoke|typo
+    |oops|sorry|no\swait|wait,?\sno|change\s(?:that|it)"""
+_REPLACES = r"instead|no\slonger|any\s?more|(?:chang|mov|switch|renam|migrat|relocat|replac|swapp)ed"
+AMENDS = _any_of(_AMENDS)
+REPLACES = _any_of(rf"{_AMENDS}|{_REPLACES}")
 CORRECTS = _any_of(
-    r"""actually|correction|correct\sthat|i\smeant|make\s(?:that|it)|scratch\sthat|my\s(?:mistake|bad)|misspoke|typo|oops
-    |sorry|instead|no\slonger|any\s?more|turns\sout|update[ds]?|now|new|these\sdays|not\s\W?\d[\w.,]*|revised
-    |(?:chang|mov|switch|rais|lower|increas|decreas|reduc|bump|push|extend|shorten|upgrad|downgrad|dropp|reschedul
-    |postpon|renam|adjust|improv|migrat|slipp|doubl|halv|relocat)ed|cut|grown|(?:gone|went|is|are)\s(?:up|down)"""
+    rf"""{_AMENDS}|{_REPLACES}|turns\sout|update[ds]?|(?<=\s)now|new|these\sdays|not\s\W?\d[\w.,]*|revised|cut|grown|grew
+    |(?:rais|lower|increas|decreas|reduc|bump|push|extend|shorten|upgrad|downgrad|dropp|reschedul|postpon|adjust|improv
+    |slipp|doubl|halv|upp)ed|(?:gone|went|is|are)\s(?:up|down)|fell|rose"""
 )
-RETRACTED = re.compile(r"\b(?:not|instead of|rather than|from|no longer|used to be|was)\s(?:\w+\s)?$", re.IGNORECASE)
-"""What stands before the old value in a correction."""
+SUPPOSES = _any_of(r"want\w*|aim\w*|hop(?:e|ing)|goal|target|should|would|could|if|trying\sto|need\sto|how\s(?:do|can)")
+"""What stands before a value that is wished for and not yet true."""
+RETRACTION = re.compile(
+    r"\b(?:not|instead of|rather than|from|no longer|used to be|was)\s(?:(?:the|a|an|about|around|in|at|on)\s)?\S+"
+)
+"""In a correction, the words that name what no longer holds."""
 
 ADMITS = _any_of(
     r"""(?:do\snot|don't|did\snot|didn't|can\s?not|can't|could\snot|couldn't|unable\sto|not\sable\sto|n't\sable\sto)

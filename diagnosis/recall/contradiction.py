@@ -1,0 +1,154 @@
+"""Whether an answer goes against facts that were in its prompt. What can be worked out from them does not."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date
+from itertools import combinations, permutations
+from typing import NamedTuple
+
+from ...memory.text import stems
+from . import wording
+from .answer import Answer
+from .passage import RELATED, Passage
+from .quantities import Quantity, quantities
+from .question import Question
+
+_NAME = re.compile(r"(?<=[a-z,] )[*\"'_]*([A-Z][a-z]{2,})")
+_MOST_OPERANDS = 10
+_LONGEST_READ = 20_000
+_DAY = 86_400
+
+
+class Contradiction(NamedTuple):
+    claimed: str
+    stated: str
+    certainty: float
+
+
+def contradiction(
+    question: Question, answer: Answer, facts: Sequence[Passage], passages: Sequence[Passage]
+) -> Contradiction | None:
+    """`facts` were all in the prompt, the best first."""
+    best = facts[0].relevance
+    support = [each for each in passages if each.in_prompt and each.relevance >= max(RELATED, best - 0.4)]
+    if not answer.claims or not (question.dimensions or facts[0].values):
+        return _other_name(question, answer, facts, support)
+    known = [
+        value for text in {each.message for each in (*facts, *support)} for value in quantities(text[:_LONGEST_READ])
+    ]
+    # Other statements on the subject may be further parts of the fact, whatever the question's wording.
+    messages = {fact.message for fact in facts}
+    peers = [each for each in support if each.speaker != "assistant" and each.relevance >= best - 0.2]
+    peers = [each for each in peers if each.message not in messages]
+    return _other_interval(question, answer, facts, known) or _other_value(
+        question, answer, facts, peers, support, known
+    )
+
+
+def _other_value(
+    question: Question,
+    answer: Answer,
+    facts: Sequence[Passage],
+    peers: Sequence[Passage],
+    support: Sequence[Passage],
+    known: Sequence[Quantity],
+) -> Contradiction | None:
+    stated = [value for fact in facts for value in fact.values]
+    stated = stated or [value for each in support if each.message == facts[0].message for value in each.values]
+    rivals = [(claim, value) for claim in answer.claims for value in stated if claim.is_like(value)]
+    claims = list(dict.fromkeys(claim for claim, _ in rivals))
+    if not rivals or any(claim.is_like(value) and claim.matches(value) for claim in claims for value in known):
+        return None
+    claim, value = max(rivals, key=lambda pair: pair[0].unit == pair[1].unit)
+    parts = [*facts, *peers]
+    several = len(parts) > 1
+    if len(facts) > 1 and not all(fact.values for fact in facts):
+        return None
+    # The time that passed between two messages is not in their text.
+    if question.has(wording.ELAPSED_TIME) and (several or claim.unit != value.unit):
+        return None
+    # Things are often counted by naming them, one or two to a message.
+    if several and not claim.unit and claim.form == "number":
+        counted = [max((each.value for each in part.values), default=1) for part in parts]
+        if min(counted) <= claim.value <= min(sum(counted) + len(parts), 20):
+            return None
+    calculates = question.has(wording.CALCULATES) or (several and claim.dimension == "money")
+    texts = [part.message if several or calculates else part.text for part in parts]
+    operands = [each for part in parts for each in quantities(part.text)] + list(question.given)
+    operands += [each for text in texts if len(text) < 1000 for each in quantities(text)]
+    operands = list({(each.text, each.start): each for each in operands}.values())[:_MOST_OPERANDS]
+    for each in claims if "code" not in question.dimensions else ():
+        if any(_is_close(result, each) for result in _results(each, operands, products=calculates)):
+            return None
+    return Contradiction(claim.text, value.text, 0.75 if several or calculates else 0.95)
+
+
+def _other_interval(
+    question: Question, answer: Answer, facts: Sequence[Passage], known: Sequence[Quantity]
+) -> Contradiction | None:
+    """A wrong span of time between two facts that each give their date."""
+    dated = [[each for each in quantities(fact.text) if each.form == "date" and each.parts[2]] for fact in facts]
+    claims = [claim for claim in answer.claims if claim.dimension == "duration"]
+    if len(facts) != 2 or not all(dated) or not claims or not question.has(wording.ELAPSED_TIME):
+        return None
+    dates = [each for each in known if each.form == "date"][: 2 * _MOST_OPERANDS]
+    spans = [seconds for a, b in combinations(dates, 2) if (seconds := _interval(a, b)) is not None]
+    slack = [max(claim.magnitude / (claim.value or 1), 1.5 * _DAY) for claim in claims]
+    if any(abs(claim.magnitude - span) < near for claim, near in zip(claims, slack, strict=True) for span in spans):
+        return None
+    return Contradiction(claims[0].text, f"{dated[0][0].text} and {dated[1][0].text}", 0.8)
+
+
+def _other_name(
+    question: Question, answer: Answer, facts: Sequence[Passage], support: Sequence[Passage]
+) -> Contradiction | None:
+    """A name from nowhere, in an answer that takes none of the fact's own."""
+    known = question.stems.union(*(stems(each.message[:_LONGEST_READ]) for each in (*facts, *support)))
+    offered = [name for name in _NAME.findall(answer.text) if set(stems(name)) - known]
+    stated = [name for name in _NAME.findall(facts[0].text) if set(stems(name)) - question.stems]
+    taken = any(answer.drawn_from(each) > 0.6 for each in (*facts, *support))
+    if offered and stated and len(facts) == 1 and not taken and answer.news.isdisjoint(stems(" ".join(stated))):
+        return Contradiction(offered[0], stated[0], 0.7)
+    return None
+
+
+def _is_close(result: float, claim: Quantity) -> bool:
+    rounded = claim.value % 1 != 0 or result % 1 != 0
+    return math.isclose(result, claim.value, rel_tol=0.01 if rounded else 1e-9)
+
+
+def _results(claim: Quantity, operands: Sequence[Quantity], *, products: bool) -> Iterator[float]:
+    """What can be worked out from the operands, in the claim's unit."""
+    size = claim.unit.size if claim.unit else 1
+    numbers = [each for each in operands if each.form == "number" and each.value]
+    alike = [
+        each.magnitude / size if each.unit and claim.unit else each.value for each in numbers if claim.is_like(each)
+    ]
+    for a, b in combinations(alike, 2):
+        yield from (a + b, abs(a - b))
+    if len(alike) > 2:
+        yield from (sum(alike), 2 * max(alike) - sum(alike))
+    for a, b in combinations(operands, 2):
+        if (seconds := _interval(a, b)) is not None:
+            yield from (seconds / size, round(seconds / size), seconds / _DAY)
+    if products:
+        yield from (sum(alike) / max(len(alike), 1), *(each * n for each in alike for n in (7, 12, 30, 52, 1 / 12)))
+        yield from (sum(some) for count in (3, 4) for some in combinations(alike, count))
+        for a, b in permutations([each.value for each in numbers], 2):
+            yield from (a * b, a / b, a * b / 100, 100 * a / b, 100 * abs(a - b) / b, a - a * b / 100, a + a * b / 100)
+
+
+def _interval(a: Quantity, b: Quantity) -> float | None:
+    """The seconds between two times of day, or two dates."""
+    if a.form == b.form == "time":
+        return abs(a.value - b.value) * 60
+    if a.form != "date" or b.form != "date":
+        return None
+    year = a.parts[0] or b.parts[0] or 2001
+    try:
+        first, second = (date(int(y or year), int(m or 1), int(d or 1)) for y, m, d in (a.parts, b.parts))
+    except ValueError:
+        return None
+    days = abs((first - second).days)
+    return _DAY * (days if a.parts[0] and b.parts[0] else min(days, 365 - days))

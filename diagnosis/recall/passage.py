@@ -1,0 +1,65 @@
+"""A sentence that may hold a question's fact."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...memory.embedding import Vectors
+from ...tracing.conversation import ConversationKey
+from ..findings import Evidence, Place
+from .quantities import Quantity
+from .question import Speaker
+
+RELATED = 0.27
+"""The relevance below which a passage is about something else."""
+
+
+@dataclass(eq=False)
+class Passage:
+    text: str
+    message: str
+    """All of the text that it is part of."""
+    place: Place
+    matches: Vectors
+    """For each of the question's terms, how much of its weight the passage has. The weights sum to one."""
+    message_matches: Vectors
+    values: Sequence[Quantity]
+    """Its quantities of the kind that the question asks for."""
+    speaker: Speaker | None = None
+    turn: int = 0
+    entry: int | None = None
+    """None for what was only supplied with the prompt."""
+    conversation: ConversationKey | None = None
+    second_hand: bool = False
+    """It answers an earlier recall question, and so is a copy of the fact or a guess at it."""
+    amends: "Passage | None" = None
+    """What it corrects without naming the subject, as in "Sorry, make that 40"."""
+    vector: Vectors = field(default_factory=lambda: np.empty(0, np.float32))
+    relevance: float = 0.0
+    """About 0 for another subject, 0.5 for a paraphrase of the fact, 0.8 for the fact in the question's own words."""
+    standing: float = 0.0
+    """Its relevance, with what the agent's conduct says for it."""
+
+    @property
+    def in_prompt(self) -> bool:
+        return self.place not in ("archive", "earlier_conversation")
+
+    @property
+    def overlap(self) -> float:
+        return float(blend(self.matches, self.message_matches).sum())
+
+    def likeness(self, other: "Passage") -> float:
+        return float(self.vector @ other.vector)
+
+    def keeps(self, other: "Passage") -> float:
+        """The share of the other's matching terms that this one's message has too."""
+        return float(np.minimum(other.matches, self.message_matches).sum() / max(other.matches.sum(), 1e-6))
+
+    def evidence(self) -> Evidence | None:
+        return None if self.entry is None else Evidence(self.turn, self.entry, self.text, self.conversation)
+
+
+def blend(matches: Vectors, message_matches: Vectors) -> Vectors:
+    """A term elsewhere in the message counts too: the subject is often named a sentence before the fact."""
+    return 0.6 * matches + 0.4 * message_matches

@@ -1,0 +1,219 @@
+"""Finds the passages that may hold a question's fact: by words first, and by meaning only for a shortlist."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...memory.embedding import Embedder, Vectors
+from ...memory.text import stems
+from ...tracing.conversation import ConversationKey
+from ..findings import Place
+from . import wording
+from .answer import Answer
+from .asks import Ask, asks_in
+from .classifier import odds_of
+from .history import History
+from .index import PassageIndex
+from .passage import RELATED, Passage, blend
+from .question import Question
+from .scene import Scene
+
+Mask = NDArray[np.bool_]
+
+_NOT_A_WORD = re.compile(r"(?:\\u[0-9a-f]{4}|\\[nrt]|[^a-z0-9])+")
+_LARGEST_LEAD = 0.4
+"""Meaning does not make up for more overlap than this, so passages further behind get no embedding."""
+_PLAIN_MATCH = 0.42
+"""With no passage this relevant, the fact may be in quite other words, and the shortlist is widened."""
+_WIDENED = 40
+
+
+class _Pool:
+    """An index, as one question sees it."""
+
+    def __init__(self, index: PassageIndex, question: Question, weights: Vectors, replies: Mask | None = None) -> None:
+        self.index, self.documents = index, index.documents()
+        self.matches = index.matches(question.terms) * weights[:, None]
+        first = np.diff(self.documents, prepend=-1) != 0
+        by_document = np.maximum.reduceat(self.matches, np.flatnonzero(first), axis=1)
+        if replies is not None:
+            # A reply is about what it answers, whether or not it repeats the words.
+            at = np.flatnonzero(replies[self.documents[first]][1:]) + 1
+            by_document[:, at] = np.maximum(by_document[:, at], by_document[:, at - 1])
+        self.message_matches = by_document[:, np.cumsum(first) - 1]
+        self.overlap: Vectors = blend(self.matches, self.message_matches).sum(axis=0)
+        # A passage with a number goes first if one is asked for, and the latest among equals.
+        numbered = index.digits() * bool(question.dimensions)
+        self._rank = (self.overlap + 0.05) * (1 + 0.25 * numbered) + 1e-9 * self.documents
+
+    def best(self, among: Mask, count: int, bonus: Vectors | float = 0.0) -> list[int]:
+        positions = np.flatnonzero(among)
+        return positions[np.argsort((self._rank + bonus)[positions], kind="stable")[-count:]].tolist()
+
+
+class Retrieval:
+    def __init__(self, question: Question, answer: Answer, scene: Scene, history: History, embedder: Embedder) -> None:
+        self._question, self._answer, self._scene, self._history = question, answer, scene, history
+        self._embedder = embedder
+        self._asked, *words = embedder.embed([question.text, *(term.word for term in question.terms)])
+        # A word weighs by how rare it is in this conversation and by how much of the question's meaning it carries.
+        weights = [
+            term.weight * history.index.rarity(term.stem) * max(float(word @ self._asked), 0.1)
+            for term, word in zip(question.terms, words, strict=True)
+        ]
+        self._weights = np.array(weights, np.float32) / (sum(weights) or 1)
+        # Of two passages that fit alike, one among the few in the prompt is likelier than one among the many outside.
+        self._head_start = 0.03 * math.log(2 + len(scene.seen) / (int(scene.seen.sum()) + 3))
+        self._results = _flat(" ".join(text for place, text in scene.supplied if place == "recalled"))
+
+    def here(self) -> list[Passage]:
+        """From this conversation in the order said, after those that were only supplied with the prompt."""
+        supplied = PassageIndex(self._embedder)
+        for place, text in self._scene.supplied:
+            supplied.add(text, synonyms=place != "window")
+        pools = (self._pool(self._history), _Pool(supplied, self._question, self._weights))
+        passages = self._scored(self._promising(self._gather(*pools, widen=False)))
+        if self._question.odds.recall > 0.5 and all(passage.relevance < _PLAIN_MATCH for passage in passages):
+            passages = self._scored(self._gather(*pools, widen=True))
+        return passages
+
+    def elsewhere(self, histories: Iterable[tuple[ConversationKey, History]]) -> list[Passage]:
+        """From earlier conversations, in the order said."""
+        passages: list[Passage] = []
+        for key, history in histories:
+            unseen = np.zeros(len(history.entries), np.bool_)
+            passages += self._said(self._pool(history), history, unseen, key, widen=False)
+        best = sorted(self._promising(passages), key=lambda each: (each.amends or each).overlap)[-12:]
+        return self._scored([each for each in passages if each in best])
+
+    def _pool(self, history: History) -> _Pool:
+        return _Pool(history.index, self._question, self._weights, history.spoken()[1])
+
+    def _gather(self, history: _Pool, supplied: _Pool, *, widen: bool) -> list[Passage]:
+        said = self._said(history, self._history, self._scene.seen, None, widen=widen)
+        quoted = [_flat(passage.text) for passage in said if passage.place == "recalled"]
+        everything = np.ones(len(supplied.documents), np.bool_)
+        passages: list[Passage] = []
+        for at in sorted({*supplied.best(everything, 8 if widen else 4), *self._sources(supplied, everything)}):
+            (place, message), text = self._scene.supplied[supplied.documents[at]], supplied.index.texts[at]
+            if not any(quote in _flat(text) for quote in quoted):
+                matches = supplied.matches[:, at]
+                # Neighbours in a summary or a memory block are separate facts.
+                nearby = supplied.message_matches[:, at] if place == "recalled" else matches
+                passages.append(Passage(text, message, place, matches, nearby, self._question.values_in(text)))
+        return passages + said
+
+    def _said(
+        self, pool: _Pool, history: History, seen: Mask, key: ConversationKey | None, *, widen: bool
+    ) -> list[Passage]:
+        question = self._question
+        person, assistant, visible = (mask[pool.documents] for mask in (*history.spoken(), seen))
+        matching = pool.overlap > 0
+        chosen = {
+            *pool.best(person & (matching | widen), _WIDENED if widen else 6),
+            *pool.best(assistant & matching, 2 if question.speaker == "person" else 6),
+            *pool.best(visible & (matching | (person & widen)), 3),
+            *self._sources(pool, visible),
+        }
+        if question.has(wording.JOINS_FACTS):
+            for row, weight in zip(pool.matches, self._weights, strict=True):
+                chosen.update(pool.best(person & (row > 0.5 * weight) & (weight > 0.08), 2))
+
+        def passage(at: int) -> Passage:
+            entry, text = int(pool.documents[at]), pool.index.texts[at]
+            source, speaker = history.entries[entry], history.speakers[entry]
+            place: Place = "earlier_conversation" if key else "archive"
+            if seen[entry]:
+                place = "injected" if source.kind == "injected" else "window"
+            elif self._results.strip() and _flat(min(text, source.message.text or text, key=len)) in self._results:
+                place = "recalled"
+            matches = (pool.matches[:, at].copy(), pool.message_matches[:, at].copy())
+            found = Passage(text, history.texts[entry], place, *matches, question.values_in(text), speaker)
+            found.turn, found.entry, found.conversation = source.turn, entry, key
+            found.second_hand = speaker == "assistant" and _asks_to_recall(history.person_before(entry))
+            return found
+
+        passages = {at: passage(at) for at in chosen if not (person[at] and _only_asks(pool.index.texts[at]))}
+        for earlier in [each for each in passages.values() if each.speaker == "person" and each.values]:
+            for at in np.flatnonzero(pool.documents == history.person_after(earlier.entry or 0)).tolist()[:2]:
+                if _amends(pool.index.texts[at]) and (amendment := passage(at)).values:
+                    amendment.amends, passages[at] = earlier, amendment
+        return [passages[at] for at in sorted(passages)]
+
+    def _sources(self, pool: _Pool, visible: Mask) -> list[int]:
+        """The passages of the prompt that the answer seems to be taken from."""
+        shared = pool.index.count(self._answer.news)
+        return pool.best(visible & (shared >= min(len(self._answer.news), 3)) & (shared > 0), 2, 0.1 * shared)
+
+    def _promising(self, passages: Sequence[Passage]) -> list[Passage]:
+        """Those worth an embedding."""
+        lead = max((each.overlap - _doubt(self._question, each) for each in passages), default=0.0)
+        floor = 0.1 if self._question.has(wording.JOINS_FACTS) else max(lead - _LARGEST_LEAD, 0.1)
+
+        def is_promising(passage: Passage) -> bool:
+            if passage.amends:
+                return is_promising(passage.amends)
+            if passage.in_prompt and self._answer.drawn_from(passage) > 0.6:
+                return True
+            may_correct = passage.speaker == "person" and wording.CORRECTS.search(passage.text)
+            least = min(floor, 0.3) if may_correct or passage.in_prompt else floor
+            return passage.overlap - _doubt(self._question, passage) >= least
+
+        return [each for each in passages if is_promising(each)]
+
+    def _scored(self, passages: list[Passage]) -> list[Passage]:
+        for passage, vector in zip(passages, self._embedder.embed([each.text for each in passages]), strict=True):
+            passage.vector = vector
+            passage.relevance = 0.55 * float(self._asked @ vector) + 0.45 * passage.overlap
+            passage.relevance -= _doubt(self._question, passage)
+            if passage.amends and passage.amends.relevance >= RELATED:
+                passage.relevance = max(passage.relevance, passage.amends.relevance)
+            passage.standing = passage.relevance + self._testimony(passage)
+        return passages
+
+    def _testimony(self, passage: Passage) -> float:
+        """An agent that answers has usually taken the answer from its prompt."""
+        drawn = self._answer.drawn_from(passage)
+        if not passage.in_prompt or self._answer.admits:
+            return 0.08 * drawn
+        # Its own long replies hold so many words and values that a match with one means less.
+        if passage.speaker == "assistant" and self._question.speaker == "person":
+            return 0.15 * drawn
+        fits = passage.relevance >= RELATED and (passage.values or not self._question.dimensions)
+        return 0.25 * drawn + (self._head_start if fits else 0.03)
+
+
+def _doubt(question: Question, passage: Passage) -> float:
+    """What speaks against a passage, however close its topic."""
+    doubt = 0.1 * passage.second_hand + 0.1 * bool(question.dimensions and not passage.values)
+    if passage.speaker is None:
+        doubt += 0.05
+    elif question.speaker not in (None, passage.speaker):
+        doubt += 0.15
+    if not passage.values:
+        # A question can mention a fact in passing, but neither it nor a statement in the very words that ask for it.
+        asks = passage.text.endswith("?")
+        doubt += 0.7 if question.adds(passage.text) <= 2 * asks else 0.1 * asks
+    return doubt
+
+
+def _only_asks(text: str) -> bool:
+    return len(text) < 150 and _asks_to_recall(text)
+
+
+def _amends(text: str) -> bool:
+    return bool(wording.AMENDS.search(text)) and sum(root.isalpha() for root in stems(text)) <= 6
+
+
+@lru_cache(maxsize=4096)
+def _asks_to_recall(text: str) -> bool:
+    return any(odds_of(Ask(ask.sentence, ())).other < 0.35 for ask in asks_in(text))
+
+
+def _flat(text: str) -> str:
+    """The same for a sentence and for its quotation in a search result, which may be JSON."""
+    return _NOT_A_WORD.sub(" ", f" {text.lower()} ")
