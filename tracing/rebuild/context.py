@@ -1,0 +1,152 @@
+"""Turns each of the agent's prompts into entries, and the differences between prompts into events."""
+
+from ...memory.messages import Message
+from ..conversation import Block, Gap, ModelCall
+from ..dialects.gaps import PROVIDER_HISTORY
+from ..dialects.observed import Call
+from ..dialects.wording import summary_section
+from ..events import CoreEdit, Event, PageOut, Summary
+from .core import blocks_in
+from .dialogue import Dialogue, kind_of
+from .history import Alignment, History
+from .runs import cut, extend, joined
+
+_UNRECORDED_HISTORY = Gap(
+    "provider_history",
+    "The token counts show history that the span leaves out. Record whole prompts (in pydantic-ai, "
+    "include_message_history=True), and send the history with each request.",
+)
+_WINDOW_KINDS = ("person", "reply", "tool_call", "tool_result", "notice")
+
+
+class Context:
+    def __init__(self, history: History, dialogue: Dialogue) -> None:
+        self.blocks: tuple[Block, ...] = ()
+        self.size = 0
+        """How many messages the newest prompt holds after its system messages and summary."""
+        self._history, self._dialogue = history, dialogue
+        self._head: list[Message] = []
+        self._head_entries: list[int] = []
+        self._summary: int | None = None
+        self._summary_section: str | None = None
+        self._last: Call | None = None
+        self._held_at_provider: Gap | None = None
+
+    def read(self, call: Call, prompt: tuple[Message, ...], into: ModelCall, position: int) -> list[Event]:
+        """Sets the prompt of `into`, which is the model call at `position`."""
+        history = self._history
+        head = self._head_of(prompt)
+        body = list(prompt[len(head) :])
+        first_new = len(history.entries)
+        found, view = self._align(call, body, into)
+        if not head and (call.continues or call.lost):
+            head = self._head
+        head_is_new, blocks = head != self._head, self.blocks
+        if head_is_new:
+            self._replace_head(head)
+        head_end = len(history.entries)
+
+        known = [stop - 1 for _, stop in found.kept[-1:]] + [e for e in found.scattered if isinstance(e, int)]
+        runs = self._dialogue.take(found, call, into.key)
+        history.show(view, runs)
+        into.prompt = joined(extend([], self._head_entries), runs)
+        self.size = len(view)
+        turn = len(self._dialogue.turns)
+        for entry in history.entries[first_new:head_end]:
+            entry.turn = turn
+        if call.core is not None:
+            self.blocks = call.core
+        elif head_is_new:
+            self.blocks = tuple(block for message in head for block in blocks_in(message.text))
+
+        place = turn, position, call.start_ns
+        left = self._left(found, max(known, default=None)) if found.before or found.after else []
+        events: list[Event] = [PageOut(*place, left)] if left else []
+        if (summary := self._new_summary(first_new, head_is_new)) is not None:
+            previous = [] if self._summary is None or into.saw(self._summary) else [self._summary]
+            if self._last or history.entries[summary].kind == "summary":
+                events.append(Summary(*place, summary, previous + left))
+            self._summary = summary if history.entries[summary].kind == "summary" else None
+        if self._last and blocks is not self.blocks:
+            before = {block.name: block.text for block in blocks}
+            after = {block.name: block.text for block in self.blocks}
+            changed = [name for name in before | after if before.get(name, "") != after.get(name, "")]
+            events += [CoreEdit(*place, name, before.get(name, ""), after.get(name, "")) for name in changed]
+        self._last = call
+        return events
+
+    def _head_of(self, prompt: tuple[Message, ...]) -> list[Message]:
+        """The system messages that open a prompt, and any summary straight after them."""
+        for position, message in enumerate(prompt):
+            if message.role == "system" or message in self._head:
+                continue
+            if position == len(prompt) - 1 or kind_of(message) != "summary":
+                return list(prompt[:position])
+        return list(prompt)
+
+    def _replace_head(self, head: list[Message]) -> None:
+        known = dict(zip(self._head, self._head_entries, strict=True))
+        entries: list[int] = []
+        for message in head:
+            entry = known.pop(message, None)
+            entries.append(self._history.add(message, kind_of(message), 0, apart=True) if entry is None else entry)
+        self._head, self._head_entries = head, entries
+
+    def _align(self, call: Call, body: list[Message], into: ModelCall) -> tuple[Alignment, list[Message]]:
+        """Also returns the messages of the whole prompt, with those put back that were there but not recorded."""
+        history, last = self._history, self._last
+        if call.previous_response_id:
+            is_chained = last is not None and last.response_id == call.previous_response_id
+            self._held_at_provider = self._held_at_provider if is_chained else PROVIDER_HISTORY
+            into.gap = into.gap or self._held_at_provider
+        if call.continues or call.previous_response_id:
+            history.view.extend(body)
+            return Alignment(history.runs, [], body, [], []), history.view
+        found = history.align(body)
+        if call.lost == "start" and not found.scattered:
+            found.kept = joined(extend([], found.before), found.kept)
+            body = history.view[: len(found.before)] + body
+            found.before = []
+        elif call.lost == "end" and not found.fresh and not found.scattered:
+            _, kept, _ = cut(history.runs, len(found.before) if body else 0, 0)
+            body = history.view[len(found.before) if body else 0 :]
+            found = Alignment(kept, [], [], found.before if found.kept else [], [])
+        elif call.lost:
+            found.before, found.after = [], []
+        elif last and not found.kept and not found.scattered and _counts_show_history(last, call, body):
+            into.gap = into.gap or _UNRECORDED_HISTORY
+            return Alignment(history.runs, [], body, [], []), history.view + body
+        return found, body
+
+    def _left(self, found: Alignment, newest_kept: int | None) -> list[int]:
+        entries = self._history.entries
+        staying = {item for item in found.scattered if isinstance(item, int)}
+        if any(isinstance(item, Message) for item in found.scattered):
+            staying = {index for start, stop in self._history.runs for index in range(start, stop)}
+        gone = [index for index in found.before + found.after if index not in staying]
+        if newest_kept is not None and found.after and gone and gone[-1] == found.after[-1]:
+            # The newest messages went while older ones stayed: they were regenerated or edited, not evicted.
+            gone = [index for index in gone if index < newest_kept]
+        return [index for index in gone if entries[index].kind in _WINDOW_KINDS]
+
+    def _new_summary(self, first_new: int, head_is_new: bool) -> int | None:
+        entries = self._history.entries
+        for index in range(first_new, len(entries)):
+            if entries[index].kind == "summary":
+                return index
+        if head_is_new and self._head and entries[self._head_entries[0]].kind == "instructions":
+            before, self._summary_section = self._summary_section, summary_section(self._head[0].text)
+            if self._summary_section and self._summary_section != before:
+                return self._head_entries[0]
+        return None
+
+
+def _counts_show_history(last: Call, call: Call, body: list[Message]) -> bool:
+    """The provider counted all of the last exchange again, although the span shows none of it."""
+    if last.usage.input is None or not last.usage.output or call.usage.input is None or last.tools != call.tools:
+        return False
+    if last.prompt and call.prompt and last.prompt[0].role == "system" and last.prompt[0] != call.prompt[0]:
+        return False
+    characters = sum(len(message.text) for message in body)
+    grown = call.usage.input - last.usage.input - last.usage.output
+    return last.usage.output > characters / 16 and grown >= characters / 5 and body[0].text.isascii()

@@ -1,0 +1,221 @@
+"""Follows the agent's prompts in order: which messages are new, which begin a turn, and which left."""
+
+from collections.abc import Sequence
+from hashlib import blake2b
+
+from ...memory.messages import Message
+from ..conversation import EntryKind, Gap, ModelCall, Turn
+from ..dialects.observed import Call
+from ..dialects.values import as_dict, count, decoded, label
+from ..dialects.wording import is_injected, is_summary, notice_of
+from ..events import Event, Heartbeat, Pressure, Trigger
+from .history import Alignment, History
+from .runs import Runs, extend
+from .tool_uses import ToolUses
+
+LOST_SPANS = Gap(
+    "spans",
+    "Spans of this turn never arrived. Flush the exporter before the process exits, turn sampling off, "
+    "and raise OTEL_BSP_MAX_QUEUE_SIZE if the queue fills.",
+)
+
+_TOOL_FINISHES = ("tool_calls", "tool_call", "tool-calls", "tool_use", "function_call")
+_SPEAKING_TOOLS = ("send_message", "final_answer")
+
+
+def kind_of(message: Message) -> EntryKind:
+    match message.role:
+        case "tool":
+            return "tool_result"
+        case "assistant" if message.tool_calls:
+            return "tool_call"
+        case role if is_summary(message.text, from_system=role == "system"):
+            return "summary"
+        case "assistant":
+            return "reply"
+        case _ if notice := notice_of(message.text):
+            return "summary" if "summary" in (label(notice, "message") or "").lower() and _hides(notice) else "notice"
+        case _ if is_injected(message.text):
+            return "injected"
+        case role:
+            return "person" if role == "user" else "instructions"
+
+
+def _hides(notice: dict[str, object]) -> bool:
+    """Letta sends its summary as an alert that earlier messages have been hidden."""
+    return "hidden" in (label(notice, "message") or "")[:200]
+
+
+class Dialogue:
+    def __init__(self, history: History, uses: ToolUses, calls: list[ModelCall]) -> None:
+        self.turns: list[Turn] = []
+        self.notices: list[Event] = []
+        """Events read from the newest prompt's notices."""
+        self.in_turn = False
+        """False while the agent acts on something other than a person's message."""
+        self.awaits_tools = False
+        self._history, self._uses, self._calls = history, uses, calls
+        self._last: Call | None = None
+        self._spoken: list[str] = []
+        self._is_answered = False
+
+    def take(self, found: Alignment, call: Call, key: str) -> Runs:
+        """Makes entries and turns for what is new in a prompt, and returns all of its entries."""
+        self.notices = []
+        turns_before = len(self.turns)
+        runs = extend(found.kept, self._place_scattered(found.scattered, found) if found.scattered else ())
+        kinds = [kind_of(message) for message in found.fresh]
+        last_question = max((n for n, kind in enumerate(kinds) if kind == "person"), default=None)
+        is_first = self._last is None
+        # Of a first prompt, only the last question is a turn, and none if something else has set the agent going since.
+        history_end = (len(kinds) - 1 if last_question is None else last_question) if is_first else 0
+        if is_first and (call.lost == "end" or (kinds[-1:] == ["notice"] and "reply" in kinds[history_end:])):
+            history_end = len(kinds) - 1 + (call.lost == "end")
+        for position, (message, kind) in enumerate(zip(found.fresh, kinds, strict=True)):
+            if position < history_end:
+                entry = self._history.add(message, kind, 0)
+            elif kind == "person":
+                entry = self._question(message, call, key, is_asked_now=position == last_question)
+            else:
+                is_for_next_turn = kind in ("injected", "summary") and position < (last_question or 0)
+                entry = self._history.add(message, kind, len(self.turns) + is_for_next_turn)
+                self._follow(message, kind, entry, call)
+            extend(runs, (entry,))
+        if call.lost == "end" and len(self.turns) == turns_before:
+            self.take_unseen(call, key)
+        elif not found.fresh and found.after and self._is_answered:
+            self._spoken, self._is_answered = [], False  # regenerated
+        return runs
+
+    def take_unseen(self, call: Call, key: str) -> None:
+        """With no question to read, a call begins a turn unless the one before it left work to do."""
+        last = self._last
+        if last is None or not self.in_turn:
+            begins = True
+        elif last.run_start_ns is not None and call.run_start_ns is not None and last.trace_id != call.trace_id:
+            begins = not (last.output and last.output.tool_calls and call.previous_response_id)
+        elif last.output is None and last.finish_reason is None and not last.error:
+            begins = (last.trace_id, last.run_start_ns) != (call.trace_id, call.run_start_ns)
+        else:
+            begins = not self.awaits_tools and not last.error
+        if begins:
+            self._begin_turn(key, call, None)
+
+    def trigger(self) -> None:
+        self.in_turn = False
+
+    def reply(self, call: Call) -> list[int]:
+        """Takes a call's output, and returns its entries."""
+        self._last = call
+        output = call.output
+        self.awaits_tools = bool(output and output.tool_calls) or call.finish_reason in _TOOL_FINISHES
+        if output is None or not (output.text or output.tool_calls):
+            return []
+        kind = "tool_call" if output.tool_calls else "reply"
+        entry = self._history.add(output, kind, len(self.turns))
+        self._history.append(output, entry)
+        if output.tool_calls:
+            self._uses.requested(output, len(self.turns), len(self._calls) + 1, call.end_ns)
+        self._answer(output)
+        return [entry]
+
+    def _question(self, message: Message, call: Call, key: str, is_asked_now: bool) -> int:
+        entry = self._history.add(message, "person", len(self.turns) + 1)
+        if not is_asked_now:
+            key = blake2b(f"{key}{len(self.turns)}".encode(), digest_size=8).hexdigest()
+        self._begin_turn(key, call, entry)
+        return entry
+
+    def _begin_turn(self, key: str, call: Call, question: int | None) -> None:
+        earliest = self._last.end_ns if self._last else 0
+        # A run that began before the last call ended holds several turns, and does not say when this one began.
+        start_ns = (
+            call.run_start_ns if call.run_start_ns is not None and call.run_start_ns >= earliest else call.start_ns
+        )
+        if self.turns:
+            self.turns[-1].closed = True
+        self.turns.append(Turn(len(self.turns) + 1, key, start_ns, question, None, [], False))
+        self.in_turn, self._spoken, self._is_answered = True, [], False
+
+    def _follow(self, message: Message, kind: EntryKind, entry: int, call: Call) -> None:
+        if kind == "tool_result":
+            self._uses.answered(message, entry)
+        elif kind in ("reply", "tool_call"):  # the model wrote it in a call whose output is not on record
+            if message.tool_calls:
+                self._uses.requested(message, len(self.turns), len(self._calls), call.start_ns)
+            if self.in_turn and not self._is_answered:
+                self._answer(message)
+                if not self.turns[-1].calls:
+                    self.turns[-1].gap = LOST_SPANS
+        elif kind == "notice":
+            self._notice(notice_of(message.text) or {}, call)
+
+    def _notice(self, fields: dict[str, object], call: Call) -> None:
+        place = len(self.turns), len(self._calls), call.start_ns
+        kind = label(fields, "type") or ""
+        if kind == "heartbeat":
+            self.notices.append(Heartbeat(*place, label(fields, "reason")))
+        elif kind == "memory_pressure" or "trim" in (label(fields, "message") or ""):
+            self.notices.append(Pressure(*place, count(fields, "tokens"), count(fields, "budget", "limit")))
+        elif self._is_answered or not self.in_turn or kind not in ("system_alert", "system_message"):
+            self.notices.append(Trigger(*place, kind))
+            self.trigger()
+
+    def _answer(self, message: Message) -> None:
+        if not self.in_turn:
+            return
+        sent = [
+            label(as_dict(decoded(call.arguments)), "message", "answer")
+            for call in message.tool_calls
+            if call.name in _SPEAKING_TOOLS
+        ]
+        spoken = [text for text in sent if text] if message.tool_calls else [message.text]
+        self._spoken += spoken
+        self._is_answered = self._is_answered or bool(spoken)
+        # Words beside a tool call stand as the answer only until a proper one comes.
+        self.turns[-1].answer = "\n".join(self._spoken) or message.text or self.turns[-1].answer
+
+    def _place_scattered(self, scattered: Sequence[int | Message], found: Alignment) -> list[int]:
+        """Gives entries to the messages that turn up for the first time among older ones."""
+        entries = self._history.entries
+        placed: list[int] = []
+        turn = len(self.turns)
+        is_leading = (
+            [isinstance(item, int) for item in scattered].index(True)
+            if not found.kept and any(isinstance(item, int) for item in scattered)
+            else 0
+        )
+        for position in range(len(scattered) - 1, -1, -1):
+            item = scattered[position]
+            if isinstance(item, Message):
+                kind = kind_of(item)
+                if position < is_leading and turn == 0:
+                    item = self._history.add(item, kind, 0)
+                elif kind == "person":
+                    item = self._late_question(item, turn)
+                else:
+                    item = self._history.add(item, kind, len(self.turns) if kind in ("summary", "injected") else turn)
+            elif entries[item].kind != "summary":
+                turn = entries[item].turn - (entries[item].kind == "person" and entries[item].turn > 0)
+            placed.append(item)
+        return placed[::-1]
+
+    def _late_question(self, message: Message, number: int) -> int:
+        history = self._history
+        turn = self.turns[number - 1] if number else None
+        if turn is None or turn.question is None:
+            entry = history.add(message, "person", number)
+            if turn:
+                turn.question = entry
+            return entry
+        sent = history.entries[turn.question].message.text
+        if message.text not in sent or not turn.calls:
+            return history.add(message, "injected", len(self.turns))
+        # The question was sent inside a template with retrieved text, and kept without it.
+        wrapping = history.add(
+            Message("user", sent.replace(message.text, "", 1).strip()), "injected", number, apart=True
+        )
+        history.reword(turn.question, message)
+        for call in turn.calls:
+            self._calls[call].prompt = [*self._calls[call].prompt, (wrapping, wrapping + 1)]
+        return turn.question
