@@ -9,8 +9,10 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
+    ExportTracePartialSuccess,
+    ExportTraceServiceResponse,
+)
 
 from ...memory.errors import PagefaultError
 from ...tracing.otlp.decode import MAX_BODY_BYTES, Refusal, Signal, parse_protobuf
@@ -61,8 +63,6 @@ def _export(workspace: Workspace, token: str | None, signal: Signal, bodies: Any
         raise
     if not receipt.rejected:
         return b""
-    if signal == "traces":
-        partial_success = {"rejected_spans": receipt.rejected, "error_message": receipt.reason}
-        return ExportTraceServiceResponse(partial_success=partial_success).SerializeToString()
-    partial_success = {"rejected_log_records": receipt.rejected, "error_message": receipt.reason}
-    return ExportLogsServiceResponse(partial_success=partial_success).SerializeToString()
+    # The response to logs differs only in its field's name, which is not sent.
+    partial_success = ExportTracePartialSuccess(rejected_spans=receipt.rejected, error_message=receipt.reason or "")
+    return ExportTraceServiceResponse(partial_success=partial_success).SerializeToString()

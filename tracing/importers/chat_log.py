@@ -59,9 +59,8 @@ def read(document: Json, source: Source) -> Iterator[Request]:
     for number, message in enumerate(log.messages, 1):
         if fault := _fault(message):
             raise Unreadable(f"message {number}: {fault}")
-    system = [{"role": "system", "content": log.system}] if log.system else []
-    listed = [m | {"role": m["role"].strip().lower()} if "role" in m else m for m in system + log.messages]
-    messages = join_tool_calls(message for item in listed for message in read_message(item))
+    system: list[Any] = [{"role": "system", "content": log.system}] if log.system else []
+    messages = join_tool_calls(message for item in system + log.messages for message in read_message(item))
     if not any(message.role == "user" for message in messages):
         raise Unreadable("the conversation has no message from the user")
     if source.window is None:
@@ -78,7 +77,7 @@ def _fault(message: Any) -> str | None:
         return "it has no role"
     if "role" not in message:
         return None
-    if str(message["role"]).strip().lower() not in _ROLES:
+    if str(message["role"]).lower() not in _ROLES:
         return f"the role {message['role']!r:.40} is not system, user, assistant or tool"
     if message.keys().isdisjoint(("content", "parts", "tool_calls", "function_call", "refusal")):
         return "it has no content"

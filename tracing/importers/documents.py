@@ -32,28 +32,23 @@ class Document(NamedTuple):
 
 def documents(stream: IO[bytes]) -> Iterator[Document]:
     lines = _lines(stream)
-    head: list[bytes] = []
-    for line in lines:
-        head.append(line)
-        if line.strip():
-            break
-    else:
+    number, line = next(((number, line) for number, line in enumerate(lines, 1) if line.strip()), (0, b""))
+    if not line:
         return
-    if (first := _parse(line, len(head))).fault is None:
+    if (first := _parse(line, number)).fault is None:
         yield first
-        yield from _line_by_line(lines, len(head) + 1)
+        yield from _line_by_line(lines, number + 1)
         return
 
-    text = b"".join(head) + stream.read(MAX_DOCUMENT_BYTES + 1)
-    whole = _parse(text, 1)
+    text = line + stream.read(MAX_DOCUMENT_BYTES + 1)
+    whole = _parse(text, number)
     if whole.fault is None:
         yield Document(None, whole.value)
     elif _mostly_whole_lines(text):
-        yield from _line_by_line(chain(BytesIO(text + stream.readline(MAX_DOCUMENT_BYTES)), lines), 1)
+        yield from _line_by_line(chain(BytesIO(text + stream.readline(MAX_DOCUMENT_BYTES)), lines), number)
     elif len(text) > MAX_DOCUMENT_BYTES:
         yield whole
     else:
-        number = 1
         for part in _BETWEEN_PRINTED_OBJECTS.split(text):
             blank = part.count(b"\n", 0, len(part) - len(part.lstrip()))
             yield _parse(part.lstrip(), number + blank)
@@ -65,12 +60,13 @@ def unpacked(outer: Iterable[Document], is_message: Callable[[Any], bool]) -> It
     for document in outer:
         match document.value:
             case str() if document.value.startswith(("{", "[")):  # encoded twice
-                inner = _parse(document.value.encode(), 1)
-                yield from unpacked([inner._replace(line=document.line)], is_message)
+                parsed = _parse(document.value.encode(), 1)
+                yield from unpacked([parsed._replace(line=document.line)], is_message)
+            case {"trace": {"resourceSpans": _} as inner}:  # Tempo's second API
+                yield document._replace(value=inner)
             case {"data": [*items]} | {"traces": [*items]} | {"conversations": [*items]} | [*items]:
                 for position, item in [(None, items)] if any(map(is_message, items)) else enumerate(items, 1):
-                    value: Any = {"messages": item} if isinstance(item, list) else item
-                    yield Document(document.line, value, item=position)
+                    yield Document(document.line, {"messages": item} if type(item) is list else item, item=position)
             case _:
                 yield document
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from opentelemetry.proto.trace.v1.trace_pb2 import Status
 
 from .. import names
-from ..dialects.values import as_dict, as_list, decoded, recorded, text_of
+from ..dialects.values import as_dict, as_list, count, decoded, recorded, text_of
 from ..otlp.read import Request
 from .building import Json, Value, attributes, digest, time_ns, traces
 from .source import Source, Unreadable
@@ -35,6 +35,10 @@ class _Observation(Struct, rename="camel"):
     level: str | None = None
     status_message: str | None = None
 
+    @property
+    def model_name(self) -> str | None:
+        return self.model or self.provided_model_name
+
 
 class _Trace(Struct, rename="camel"):
     id: str | None = None
@@ -49,14 +53,15 @@ def recognises(document: Json) -> bool:
 
 
 def read(document: Json, source: Source) -> Iterator[Request]:
-    if "startTime" in document:
+    if alone := "startTime" in document:
         document = {"observations": [document]}
     trace = msgspec.convert(_object(document.get("trace")) | document, _Trace)
     observations = [item for item in trace.observations if isinstance(item, _Observation)]
     if not observations:
         raise Unreadable("the Langfuse trace has no observations; export it from the trace's own page or by its id")
     resource = _object(_object(trace.metadata).get("resourceAttributes"))
-    wrappers = _wrappers(observations)
+    # On its own, a generation that names no model cannot be told from a handler around one.
+    wrappers = {item.id for item in observations if not item.model_name} if alone else _wrappers(observations)
     spans = [_span(trace, item, _is_generation(item) and item.id not in wrappers) for item in observations]
     service = str(resource.get(names.SERVICE, ""))
     yield traces(service if service and not service.startswith("unknown_service") else "langfuse", "langfuse", spans)
@@ -64,8 +69,11 @@ def read(document: Json, source: Source) -> Iterator[Request]:
 
 def _is_generation(observation: _Observation) -> bool:
     """Applications also give the type to their own handlers, which name no model."""
-    named = observation.model or observation.provided_model_name
-    return observation.type.upper() == "GENERATION" and bool(named or isinstance(_parsed(observation.input), list))
+    if observation.type.upper() != "GENERATION":
+        return False
+    return bool(
+        observation.model_name or as_list(prompt := _parsed(observation.input)) or "messages" in as_dict(prompt)
+    )
 
 
 def _wrappers(observations: Sequence[_Observation]) -> set[str]:
@@ -129,7 +137,7 @@ def _model_call(observation: _Observation) -> dict[str, Value]:
     replies = _as_messages(_parsed(observation.output), "assistant")
     return {
         names.OPERATION: names.CHAT,
-        names.REQUEST_MODEL: observation.model or observation.provided_model_name,
+        names.REQUEST_MODEL: observation.model_name,
         names.RESPONSE_ID: recorded(_object(metadata.get("attributes")).get(names.RESPONSE_ID)),
         names.INPUT_MESSAGES: text_of(messages) if messages else None,
         names.OUTPUT_MESSAGES: text_of(replies) if replies else None,
@@ -164,10 +172,10 @@ def _as_messages(value: Any, role: str) -> list[Any]:
 
 def _usage(details: Json) -> dict[str, Value]:
     """Langfuse's buckets do not overlap: its `input` leaves out the cached tokens, which ours includes."""
-    counts = {key: count for key, count in details.items() if isinstance(count, int) and count > 0}
+    counts = {key: count(details, key) or 0 for key in details}
 
     def total(pattern: str) -> int | None:
-        return sum(count for key, count in counts.items() if re.search(pattern, key)) or None
+        return sum(tokens for key, tokens in counts.items() if re.search(pattern, key)) or None
 
     return {
         names.INPUT_TOKENS: total("input") or total("^prompt_?[tT]okens$"),

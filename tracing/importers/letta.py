@@ -87,7 +87,7 @@ def recognises(document: Json) -> bool:
 
 
 def read(document: Json, source: Source) -> Iterator[Request]:
-    file = msgspec.convert(document, _File) if "agents" in document else _File([msgspec.convert(document, _Agent)])
+    file = msgspec.convert(document if "agents" in document else {"agents": [document]}, _File, strict=False)
     for agent in file.agents:
         blocks = agent.core_memory or [block for block in file.blocks if block.id in (agent.block_ids or ())]
         tools = [tool for tool in agent.tools or () if isinstance(tool, _Tool)]

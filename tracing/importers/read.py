@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from gzip import BadGzipFile, GzipFile
 from io import BufferedReader, BytesIO
 from pathlib import Path
@@ -14,7 +15,7 @@ from ..otlp.batches import record_count
 from ..otlp.decode import Refusal, drop_invalid
 from ..otlp.read import Request
 from . import chat_log, langfuse, letta, otlp
-from .documents import Document, documents, unpacked
+from .documents import MAX_DOCUMENT_BYTES, Document, documents, unpacked
 from .source import Problem, Source, Unreadable, Window
 
 
@@ -32,6 +33,7 @@ SUFFIXES = (".json", ".jsonl", ".ndjson", ".af", ".pb", ".binpb")
 
 _UNKNOWN = "not OTLP, a chat log, a Letta agent file or a Langfuse export"
 _GZIP_MAGIC = b"\x1f\x8b"
+_GZIP_ERRORS = (BadGzipFile, EOFError, zlib.error)
 _HEAD_BYTES = 2**16
 _PROBLEMS_BEFORE_GIVING_UP = 1000
 
@@ -61,7 +63,10 @@ def read_paths(
 
 
 def read_upload(name: str, data: bytes, window: Window = None) -> Iterator[Request | Problem]:
-    stream = BufferedReader(BytesIO(data), _HEAD_BYTES)
+    with suppress(*_GZIP_ERRORS):  # reading it will report these
+        if GzipFile(fileobj=BytesIO(data)).seek(MAX_DOCUMENT_BYTES + 1) > MAX_DOCUMENT_BYTES:
+            raise PagefaultError(f"{name} unpacks to more than {MAX_DOCUMENT_BYTES >> 20} MiB; use `pagefault import`")
+    stream: Any = BufferedReader(BytesIO(data), _HEAD_BYTES)
     return _unless_unusable(_read_stream(stream, Source(name, window)), give_up=True)
 
 
@@ -114,7 +119,7 @@ def _read_stream(stream: BufferedReader, source: Source) -> Iterator[Request | P
                 yield item
     except (Refusal, Unreadable) as error:
         yield Problem(source.path, None, str(error))
-    except (BadGzipFile, EOFError, zlib.error):
+    except _GZIP_ERRORS:
         yield Problem(source.path, None, "the gzip data is damaged or cut short")
     else:
         if empty:

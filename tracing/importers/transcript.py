@@ -8,7 +8,6 @@ from ...memory.messages import Message
 from .. import names
 from ..dialects import transcript
 from ..dialects.values import text_of
-from ..emit.content import messages_json
 from ..otlp.read import TracesRequest
 from .building import Json, attributes, digest, traces
 
@@ -38,6 +37,8 @@ class Transcript(NamedTuple):
 
 def spans_for(chat: Transcript) -> TracesRequest:
     """Its id is its name and a hash of its content, so that two logs of one name stay apart."""
+    from ..emit.content import messages_json  # loads the OpenTelemetry SDK, which reading OTLP files does not need
+
     trace_id = digest(chat.importer, chat.messages, chat.calls, chat.tools, chat.user, size=16)
     shared = attributes(
         {

@@ -63,12 +63,10 @@ def _decompressed(body: bytes, encoding: str) -> bytes:
                 return body
             case "gzip":
                 return gzip.GzipFile(fileobj=BytesIO(body)).read(MAX_BODY_BYTES + 1)
-            case "deflate":
-                return zlib.decompressobj().decompress(body, MAX_BODY_BYTES + 1)
             case _:
-                raise UnsupportedType("the Content-Encoding must be gzip, deflate or none")
+                raise UnsupportedType("the Content-Encoding must be gzip or absent")
     except (OSError, EOFError, zlib.error) as error:
-        raise BadRequest(f"the body is not valid {encoding}: {error}") from error
+        raise BadRequest(f"the body is not valid gzip: {error}") from error
 
 
 def check_parts(body: bytes, marks: bytes, limit: int = MAX_PARTS) -> None:

@@ -85,7 +85,7 @@ def _expect(kind: type, value: Any) -> Any:
 def _readers(message: Any) -> dict[str, tuple[str, _Reader]]:
     """By JSON key, in both of the spellings that exporters use."""
     return {
-        key: (field.name, _reader(field))
+        str(key): (field.name, _reader(field))
         for field in message.fields
         for key in (field.json_name, field.name, _FORMER_NAMES.get(field.name, field.name))
     }
@@ -105,7 +105,9 @@ def _reader(field: Any) -> _Reader:
             return _identifier if field.name in ID_FIELDS else lambda text, _: b64decode(text)
         case FieldDescriptor.TYPE_ENUM:
             numbers = {value.name: value.number for value in field.enum_type.values}
-            return lambda value, _: numbers.get(value, 0) if isinstance(value, str) else value
+            return lambda value, _: (
+                numbers.get(value, 0) if isinstance(value, str) and not value.isdecimal() else int(value)
+            )
         case FieldDescriptor.TYPE_DOUBLE:
             return lambda value, _: float(value)
         case FieldDescriptor.TYPE_STRING | FieldDescriptor.TYPE_BOOL:

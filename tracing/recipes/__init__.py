@@ -21,7 +21,7 @@ _SNIPPETS = (
     ("LangChain", "langchain.py", f"{_PIP} langchain langchain-openai openinference-instrumentation-langchain"),
     ("pydantic-ai", "pydantic_ai.py", f'{_PIP} "pydantic-ai-slim[openai]"'),
     ("OpenAI Agents", "openai_agents.py", f"{_PIP} openai-agents openinference-instrumentation-openai-agents"),
-    ("Traceloop", "traceloop.py", "pip install openai traceloop-sdk"),
+    ("Traceloop", "traceloop.py", "pip install openai traceloop-sdk httpx"),
     ("Vercel AI SDK 7", "vercel_7.mjs", f"{_NPM} ai@7 @ai-sdk/openai@4 @ai-sdk/otel"),
     ("Vercel AI SDK 6", "vercel_6.mjs", f"{_NPM} ai@6 @ai-sdk/openai@3"),
     ("Your own agent", "by_hand.py", _PIP),
