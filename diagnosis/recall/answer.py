@@ -28,7 +28,8 @@ class Answer:
 
     def drawn_from(self, passage: Passage) -> float:
         """From 0 to 1, how much of what the answer adds is in the passage."""
-        if self._by_value and any(claim.matches(value) for claim in self.claims for value in passage.values):
-            return 1.0
+        same = [(claim, value) for claim in self.claims for value in passage.values if claim.matches(value)]
+        if self._by_value and same:
+            return 1.0 if any(a.dimension == b.dimension or a.is_distinctive for a, b in same) else 0.5
         shared = min(1.0, len(self.news.intersection(stems(passage.text))) / min(max(len(self.news), 1), 3))
         return 0.3 * shared if self._by_value else shared

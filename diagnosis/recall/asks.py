@@ -29,6 +29,11 @@ _INDIRECT_REQUEST = re.compile(
     r"\b(?:remind (?:me|us)|(?:wondering|double-check|confirm|work out) (?:(?:if|whether) you|wh[aeio]|how|my|our))",
     re.IGNORECASE,
 )
+_RUN_ON = 110
+_TURN_TO_ASKING = re.compile(
+    rf"(?:[,;:]|\s[-\u2013\u2014])\s(?:(?:so|and|but)\s)?(?={_AUXILIARY}\s(?:you|i|we|there|it|that|this)\b|what|how|where\s{_AUXILIARY}|any\s)"
+)
+"""Where a long sentence stops telling and starts asking: "..., so can you"."""
 
 
 class Ask(NamedTuple):
@@ -50,5 +55,12 @@ def asks_in(prose: str) -> list[Ask]:
     context: list[str] = []
     for sentence in sentences(prose):
         is_ask = "?" in sentence[-3:] or _REQUEST.match(sentence) or _INDIRECT_REQUEST.search(sentence)
-        (asking if is_ask else context).append(sentence[-LONGEST_ASK:])
+        if not is_ask:
+            context.append(sentence[-LONGEST_ASK:])
+            continue
+        sentence = sentence[-LONGEST_ASK:]
+        if turn := len(sentence) > _RUN_ON and not _REQUEST.match(sentence) and _TURN_TO_ASKING.search(sentence, 50):
+            context.append(sentence[: turn.start()])
+            sentence = sentence[turn.end() :]
+        asking.append(sentence)
     return [Ask(sentence, tuple(context)) for sentence in asking]

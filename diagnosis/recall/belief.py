@@ -20,10 +20,12 @@ def is_recall(question: Question, answer: Answer, scene: Scene, fact: Fact) -> f
     # "What port is the gateway on?" is a recall question if someone said so, and general knowledge otherwise.
     was_stated = source.speaker != "assistant" and source.place != "core" and (source.values or not question.dimensions)
     prior = min(max(question.odds.recall + question.odds.lookup * (0.7 if was_stated else 0.15), 0.01), 0.97)
-    score = math.log(prior / (1 - prior)) + 9 * (min(relevance, 0.62) - 0.42)
+    score = math.log(prior / (1 - prior)) + 9 * (min(relevance, 0.7 if was_stated and source.values else 0.6) - 0.42)
     score += 1.0 * bool(scene.searches) + 1.0 * answer.admits
+    score -= 0.7 * (question.speaker == "person" and source.speaker == "assistant")
     if not question.has(wording.CITES_CONVERSATION):
-        score -= 4.0 * scene.used_other_tool + 1.5 * min(max(len(answer.text) / _ESSAY - 1, 0), 1.5)
+        score -= 4.0 * scene.used_other_tool + 2.5 * question.carries_facts
+        score -= 1.5 * min(max(len(answer.text) / _ESSAY - 1, 0), 1.5)
     return _probability(score)
 
 

@@ -1,7 +1,6 @@
 """Whether an answer goes against facts that were in its prompt. What can be worked out from them does not."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import combinations, permutations
@@ -14,7 +13,6 @@ from .passage import RELATED, Passage
 from .quantities import Quantity, quantities
 from .question import Question
 
-_NAME = re.compile(r"(?<=[a-z,] )[*\"'_]*([A-Z][a-z]{2,})")
 _MOST_OPERANDS = 10
 _LONGEST_READ = 20_000
 _DAY = 86_400
@@ -69,9 +67,10 @@ def _other_value(
     if question.has(wording.ELAPSED_TIME) and (several or claim.unit != value.unit):
         return None
     # Things are often counted by naming them, one or two to a message.
-    if several and not claim.unit and claim.form == "number":
+    if several and not claim.unit and question.has(wording.COUNTS):
         counted = [max((each.value for each in part.values), default=1) for part in parts]
-        if min(counted) <= claim.value <= min(sum(counted) + len(parts), 20):
+        is_open = question.has(wording.GATHERS_FACTS) and not all(part.values for part in parts)
+        if min(counted) <= claim.value <= (20 if is_open else min(sum(counted), 20)):
             return None
     calculates = question.has(wording.CALCULATES) or (several and claim.dimension == "money")
     texts = [part.message if several or calculates else part.text for part in parts]
@@ -105,8 +104,8 @@ def _other_name(
 ) -> Contradiction | None:
     """A name from nowhere, in an answer that takes none of the fact's own."""
     known = question.stems.union(*(stems(each.message[:_LONGEST_READ]) for each in (*facts, *support)))
-    offered = [name for name in _NAME.findall(answer.text) if set(stems(name)) - known]
-    stated = [name for name in _NAME.findall(facts[0].text) if set(stems(name)) - question.stems]
+    offered = [name for name in wording.NAME.findall(answer.text) if set(stems(name)) - known]
+    stated = [name for name in wording.NAME.findall(facts[0].text) if set(stems(name)) - question.stems]
     taken = any(answer.drawn_from(each) > 0.6 for each in (*facts, *support))
     if offered and stated and len(facts) == 1 and not taken and answer.news.isdisjoint(stems(" ".join(stated))):
         return Contradiction(offered[0], stated[0], 0.7)

@@ -20,6 +20,12 @@ def current_values(passage: Passage) -> list[Quantity]:
     return kept or list(passage.values)
 
 
+def current_names(passage: Passage, question: Question) -> set[str]:
+    """The stems of the names that it adds to the question, less those that it takes back."""
+    retracted = " ".join(each[0] for each in _retractions(passage.text))
+    return set(stems(" ".join(wording.NAME.findall(passage.text)))) - set(stems(retracted)) - question.stems
+
+
 def _retractions(text: str) -> list[re.Match[str]]:
     return list(wording.RETRACTION.finditer(text)) if wording.CORRECTS.search(text) else []
 
@@ -70,10 +76,12 @@ def _corrects(new: Passage, old: Passage, question: Question) -> bool:
     names_old_value = any(a.matches(b) for a in current_values(old) for b in new.values)
     if new.amends is old or (names_old_value and new.likeness(old) >= 0.3):
         return True
-    if wording.SUPPOSES.search(new.text[: pairs[0][1].start]) and not question.has(wording.SUPPOSES):
+    if all(question.is_wish(value, new.text) for _, value in pairs):
         return False
     if says_so:
-        return new.keeps(old) >= 0.65 and new.likeness(old) >= 0.35 and new.relevance >= old.relevance - 0.25
+        is_named = any(question.is_about(a, old.text) and question.is_about(b, new.text) for a, b in pairs)
+        is_close = new.keeps(old) >= 0.65 and new.relevance >= old.relevance - 0.25
+        return new.likeness(old) >= 0.35 and (is_close or (is_named and new.keeps(old) >= 0.6))
     # A plain second statement replaces the first only if it is about the very same thing.
     return (
         old.speaker == "person"

@@ -8,7 +8,7 @@ import numpy as np
 from ...memory.text import stems
 from . import wording
 from .answer import Answer
-from .corrections import current_values
+from .corrections import current_names, current_values
 from .passage import RELATED, Passage
 from .question import Question
 
@@ -55,6 +55,10 @@ def choose(question: Question, answer: Answer, passages: Sequence[Passage]) -> l
         if not parts:
             break
         chosen.append(max(parts, key=lambda each: each.standing + adds(each) + 0.1 * _was_at_hand(each, answer)))
+    if len(chosen) > 1:
+        at_hand = [each for each in others if _was_at_hand(each, answer) and each.relevance >= RELATED]
+        stand_ins = [[each for each in at_hand if each not in chosen and each.keeps(one) >= 0.9] for one in chosen]
+        chosen = [one if one.in_prompt or not same else same[0] for one, same in zip(chosen, stand_ins, strict=True)]
     if question.has(wording.GATHERS_FACTS):
         for each in others:
             is_close = each.values and each.relevance >= max(RELATED, chosen[0].relevance - 0.1)
@@ -92,5 +96,7 @@ def restates(copy: Passage, original: Passage, question: Question) -> bool:
     added, has = (set(stems(each.text)) - question.stems for each in (original, copy))
     if question.dimensions and not original.values and copy.speaker:
         return likeness >= 0.8
+    if names := current_names(original, question):
+        return 2 * len(names & has) >= len(names) and likeness >= 0.35 and copy.relevance >= RELATED
     kept = len(added & has)
     return likeness >= 0.5 and copy.relevance >= RELATED and kept >= max(1, 0.5 * min(len(added), len(has)))

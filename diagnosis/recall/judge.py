@@ -19,7 +19,7 @@ from .scene import Scene, scene_of
 from .settings import DiagnosisSettings
 from .verdict import decide
 
-_UNLIKELY = 0.9
+_UNLIKELY = 0.94
 """A question that is this likely to be of another kind is dropped."""
 _MOST_ASKS = 12
 _CONVINCING = 0.6

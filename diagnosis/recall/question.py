@@ -49,12 +49,13 @@ _EXPECTATIONS = [
         (r"^\W*(?:\w+\W+)?when(?:'?s| (?:is|are|was|were|do|does|did|am|will))|me when|(?:what|which) (?:date|day|year)|deadline|birthday|date",
          {"date", "time", "ordinal"}),
         (r"^\W*(?:who|where|why|how (?:did|do|was))|name|called|order (?:of|in)|first(?=,| among)", set[str]()),
+        (r"number of|count", {"number"}),
         (r"version|port|code|id|pin|ip|hash|number|reference", {"number", "code"}),
         (r"budget|price|cost|fee|rent|salary|bill|deposit|invoice|fare|premium", _MONEY),
         (r"percent\w*|coverage|accuracy|discount|uptime", {"share", "number", "money"}),
         (r"latency|timeout|ttl|duration|delay|interval|expiry|retention|period|age|time",
          {"duration", "number", "time", "date"}),
-        (r"total|amount|count|size|rate|limit|quota|score|weight|height|distance|speed|balance|figure|dose|dosage"
+        (r"total|amount|size|rate|limit|quota|score|weight|height|distance|speed|balance|figure|dose|dosage"
          r"|usage|traffic|mileage|threshold|capacity|throughput|temperature|target|goal", _MEASURES),
     )
 ]  # fmt: skip
@@ -78,6 +79,8 @@ class Question:
     dimensions: frozenset[str]
     """Empty where the wording does not call for a quantity."""
     speaker: Speaker | None
+    carries_facts: bool
+    """The message itself gives figures on the question's subject, as a word problem does."""
     given: tuple[Quantity, ...]
     """The values that the question itself holds, which therefore cannot be its answer."""
 
@@ -91,6 +94,23 @@ class Question:
 
     def has(self, phrase: re.Pattern[str]) -> bool:
         return phrase.search(self.text) is not None
+
+    def is_wish(self, value: Quantity, text: str) -> bool:
+        """Whether the text only hopes for the value, while the question asks how things are."""
+        return bool(wording.WISH_BEFORE.search(text[: value.start])) and not self.has(wording.WISHES)
+
+    def is_about(self, value: Quantity, text: str) -> bool:
+        """Whether one of the question's words stands right by the value: "port 8080", "24 cards"."""
+        beside = [*words(text[: value.start])[-3:], *words(text[value.end :])[:2]]
+        return not {term.stem for term in self.terms}.isdisjoint(map(stem, beside))
+
+    def fit(self, value: Quantity, text: str) -> float:
+        """From 0 to 1, how much the value looks like the one asked for."""
+        if "code" in self.dimensions and value.dimension == "number" and value.value < 100 and "." not in value.text:
+            return 0.6 * self.is_about(value, text)
+        is_telling = value.dimension != "number" or value.is_distinctive
+        fit = 1.0 if self.is_about(value, text) else 0.85 if is_telling else 0.4
+        return fit / 2 if self.is_wish(value, text) else fit
 
     def values_in(self, text: str) -> list[Quantity]:
         """The quantities in the text that could answer the question."""
@@ -115,8 +135,21 @@ def read_question(ask: Ask, odds: Odds) -> Question:
     if dimensions is None and bare:
         dimensions = _expected(text)
     return Question(
-        text, odds, tuple(terms.values()), dimensions or frozenset(), _speaker(text), tuple(quantities(text))
+        text,
+        odds,
+        tuple(terms.values()),
+        dimensions or frozenset(),
+        _speaker(text),
+        _carries_facts(ask, own),
+        tuple(quantities(text)),
     )
+
+
+def _carries_facts(ask: Ask, terms: list[Term]) -> bool:
+    if any(phrase.search(ask.sentence) for phrase in (wording.FOCUS, wording.OWN_PAST)):
+        return False
+    subject = {term.stem for term in terms if term.weight == 1}
+    return any(not subject.isdisjoint(stems(each)) and quantities(each) for each in ask.context[-4:])
 
 
 def _speaker(text: str) -> Speaker | None:

@@ -87,7 +87,7 @@ class Retrieval:
         for key, history in histories:
             unseen = np.zeros(len(history.entries), np.bool_)
             passages += self._said(self._pool(history), history, unseen, key, widen=False)
-        best = sorted(self._promising(passages), key=lambda each: (each.amends or each).overlap)[-12:]
+        best = sorted(self._promising(passages), key=lambda each: (each.amends or each).overlap)[-16:]
         return self._scored([each for each in passages if each in best])
 
     def _pool(self, history: History) -> _Pool:
@@ -189,7 +189,9 @@ class Retrieval:
 
 def _doubt(question: Question, passage: Passage) -> float:
     """What speaks against a passage, however close its topic."""
-    doubt = 0.1 * passage.second_hand + 0.1 * bool(question.dimensions and not passage.values)
+    doubt = 0.1 * passage.second_hand
+    if question.dimensions:
+        doubt += 0.12 * (0.9 - max((question.fit(value, passage.text) for value in passage.values), default=0.0))
     if passage.speaker is None:
         doubt += 0.05
     elif question.speaker not in (None, passage.speaker):

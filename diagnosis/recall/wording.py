@@ -59,8 +59,14 @@ CORRECTS = _any_of(
     |(?:rais|lower|increas|decreas|reduc|bump|push|extend|shorten|upgrad|downgrad|dropp|reschedul|postpon|adjust|improv
     |slipp|doubl|halv|upp)ed|(?:gone|went|is|are)\s(?:up|down)|fell|rose"""
 )
-SUPPOSES = _any_of(r"want\w*|aim\w*|hop(?:e|ing)|goal|target|should|would|could|if|trying\sto|need\sto|how\s(?:do|can)")
+_WISH = r"want\w*|aim\w*|hop(?:e|ing)|goals?|target\w*|should|would|could|if|trying\sto|need\sto|plan\w*\sto|how\s(?:do|can)"
+WISHES = _any_of(_WISH)
+WISH_BEFORE = re.compile(
+    rf"\b(?:{_WISH})\b(?:(?!\s(?:because|which|since|but|is|was|has)\s)[^,;]){{0,80}}$", re.IGNORECASE
+)
 """What stands before a value that is wished for and not yet true."""
+NAME = re.compile(r"(?<=[a-z,] )[*\"'_]*([A-Z][a-z]{2,})")
+COUNTS = _any_of(r"how\smany|number\sof")
 RETRACTION = re.compile(
     r"\b(?:not|instead of|rather than|from|no longer|used to be|was)\s(?:(?:the|a|an|about|around|in|at|on)\s)?\S+"
 )
