@@ -37,12 +37,13 @@ function aligned(a, b) {
   return parts;
 }
 
-/** Changes with only a space between them read better as one. */
+/** Changes with only a space or comma between them read better as one. */
 function joined(parts) {
   const result = [];
   let [del, ins] = ["", ""];
   parts.forEach(([tag, text], index) => {
-    const bridges = text === " " && (del || ins) && (parts[index + 1]?.[0] ?? "same") !== "same";
+    const changesAgain = parts.slice(index + 1, index + 3).some(([next]) => next !== "same");
+    const bridges = /^[ ,]$/.test(text) && (del || ins) && changesAgain;
     if (tag !== "same" || bridges) {
       if (tag !== "ins") del += text;
       if (tag !== "del") ins += text;

@@ -1,5 +1,7 @@
 // Builds elements. Strings only ever become text nodes, which is what keeps users' text from becoming markup.
 
+const PAGE = 100;
+
 /** `h("button.primary", { onclick }, "Save")`. The attributes may be left out; empty children are skipped. */
 export function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
@@ -45,17 +47,17 @@ export function disclosure(summary, buildBody, open = false) {
 }
 
 /** Renders a long list a page at a time, from its start or from its end. */
-export function paged(items, render, { size = 50, fromEnd = false } = {}) {
+export function paged(items, render, { first = 50, fromEnd = false } = {}) {
   const rest = [...items];
-  const more = h("button.more", { onclick: showPage });
+  const more = h("button.more", { onclick: () => showPage(PAGE) });
   const list = h(".list", more);
-  function showPage() {
+  function showPage(size) {
     const rows = (fromEnd ? rest.splice(-size) : rest.splice(0, size)).map((item) => render(item));
     more[fromEnd ? "after" : "before"](...rows);
     more.textContent = `${rest.length.toLocaleString("en")} ${fromEnd ? "earlier" : "more"}`;
     if (!rest.length) more.remove();
   }
-  showPage();
+  showPage(first);
   return list;
 }
 

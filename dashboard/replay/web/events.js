@@ -46,7 +46,7 @@ function searchResults({ hits, error }, model) {
   if (error) return failure(error);
   if (!hits) return empty("The results were not recorded.");
   if (!hits.length) return empty("No results.");
-  return paged(hits.entries(), ([rank, hit]) => hitRow(hit, rank, model), { size: 5 });
+  return paged(hits.entries(), ([rank, hit]) => hitRow(hit, rank, model), { first: 3 });
 }
 
 const ROWS = {

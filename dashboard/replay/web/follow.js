@@ -32,7 +32,7 @@ export function lifeCard(app, followed) {
       iconButton("cross", "Stop following", () => app.set({ followed: null })),
     ),
     h(".quote", h("h3", `${SPEAKERS[origin.kind]}, turn ${whole(origin.turn)}`), longText(origin.text || gist(origin), { limit: 200, marks: followed.said && [followed.text] })),
-    paged([...stays, ...questions].sort((a, b) => a[0] - b[0]), line, { size: 12 }),
+    paged([...stays, ...questions].sort((a, b) => a[0] - b[0]), line, { first: 12 }),
   );
 }
 

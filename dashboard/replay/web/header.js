@@ -60,7 +60,8 @@ export function inputTotal(calls) {
 /** A total that leaves out unpriced calls is a lower bound, and says so. */
 export function costTotal(calls) {
   const total = sum(calls.map((call) => call.cost));
-  return (total !== null && calls.some((call) => call.cost === null) ? "≥ " : "") + money(total);
+  if (total === null) return "unknown";
+  return (calls.some((call) => call.cost === null) ? "≥ " : "") + money(total);
 }
 
 function totals({ turns, calls }) {
@@ -69,7 +70,7 @@ function totals({ turns, calls }) {
     figure("Turns", whole(turns.length)),
     figure("Calls", whole(calls.length)),
     figure("Prompt tokens", inputTotal(calls)),
-    figure("Cost", costTotal(calls), "Of the calls whose model has a known price"),
+    calls.some((call) => call.cost !== null) && figure("Cost", costTotal(calls)),
   );
 }
 

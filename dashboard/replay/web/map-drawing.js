@@ -9,7 +9,7 @@ import { gist } from "./widgets.js";
 const TOP = 34;
 const MARGIN = 16;
 const LINE_HEIGHT = 14;
-const DISTINCT_ROW = 6;
+const DISTINCT_ROW = 3.5;
 const CALLOUT_WIDTH = 210;
 const MOST_CALLOUTS = 4;
 const SPEAKER_ICONS = { person: "person", reply: "agent", tool_call: "tool" };
@@ -47,28 +47,30 @@ export function drawMap(surface, app, view) {
   });
 }
 
-/** The recall questions, with the one that matters most last, so that it is painted on top. */
+/** Recall questions, and other findings with evidence. The one that matters most is last, so it is painted on top. */
 function questionsOf(model, { rowOf }, currentTurn) {
-  const weight = ({ status, current }) => 2 * current + (status === "error");
-  const questions = model.recalls.map((recall) => {
-    const turn = model.turn(recall.turn);
-    const { status, label } = VERDICTS[recall.verdict];
-    return {
-      status: model.isDismissed(recall) ? "unknown" : status,
-      label: model.isDismissed(recall) ? "Dismissed" : label,
-      turn: recall.turn,
-      step: turn.step,
-      current: recall.turn === currentTurn,
-      row: rowOf.get(turn.question),
-      evidence: recall.evidence.filter((cited) => !cited.conversation).slice(0, 3),
-    };
+  const verdicts = model.recalls.map((recall) => {
+    const shown = model.isDismissed(recall) ? { status: "unknown", label: "Dismissed" } : VERDICTS[recall.verdict];
+    return { ...recall, ...shown, step: model.turn(recall.turn).step };
   });
-  return questions.filter(({ row }) => row !== undefined).sort((a, b) => weight(a) - weight(b));
+  const others = model.openFindings
+    .filter((finding) => !(finding.kind in VERDICTS) && finding.evidence.length)
+    .map((finding) => ({ ...finding, status: finding.severity, label: finding.title }));
+  const weight = ({ status, current }) => 4 * current + ["warning", "error"].indexOf(status);
+  return [...verdicts, ...others]
+    .map((question) => ({
+      ...question,
+      current: question.turn === currentTurn,
+      row: rowOf.get(model.turn(question.turn)?.question),
+      evidence: question.evidence.filter((cited) => !cited.conversation && rowOf.has(cited.entry)).slice(0, 3),
+    }))
+    .filter(({ row }) => row !== undefined)
+    .sort((a, b) => weight(a) - weight(b));
 }
 
 /** A bar over some steps of one row. What is in the prompt stays visible however small the cells get. */
 function drawStay(surface, { x, y }, row, [start, stop, place], thickness) {
-  const least = place === "archive" ? 0 : 2.5;
+  const least = place === "archive" || y.cell >= DISTINCT_ROW ? 0 : 2.5;
   const left = Math.max(x.at(start), x.start - 8);
   const width = Math.max(least, Math.min(x.at(stop), x.end + 8) - left - (x.cell > 8 ? 1 : 0));
   const height = Math.max(least, thickness);
@@ -82,7 +84,7 @@ function drawStay(surface, { x, y }, row, [start, stop, place], thickness) {
 /** Where there is room, the person's messages are thicker than the agent's, since most facts come from them. */
 function thicknessOf({ y, rows }, row) {
   if (y.cell < DISTINCT_ROW) return y.cell;
-  return rows[row].kind === "person" ? Math.min(y.cell - 1, 18) : y.cell * 0.36;
+  return rows[row].kind === "person" ? Math.min(y.cell * 0.85, 18) : y.cell * 0.34;
 }
 
 function drawLives(surface, model, view) {
@@ -204,6 +206,7 @@ function drawRowLabels(surface, { x, y, rows, rowOf }, questions, followed) {
     if (current || y.cell >= DISTINCT_ROW) wanted.push([row, "text"]);
   }
   const emphasised = wanted.length;
+  if (y.cell >= DISTINCT_ROW) wanted.push(...questions.flatMap(({ evidence }) => evidence.map(({ entry }) => [rowOf.get(entry), "text"])));
   const visible = Array.from({ length: y.visible[1] - y.visible[0] }, (_, offset) => y.visible[0] + offset);
   wanted.push(...visible.filter((row) => rows[row].kind === "person").map((row) => [row, y.cell >= DISTINCT_ROW ? "text" : "faint"]));
   if (y.cell >= LINE_HEIGHT) wanted.push(...visible.map((row) => [row, "muted"]));

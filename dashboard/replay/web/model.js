@@ -39,6 +39,7 @@ export class Model {
       if (call) {
         call.step = step.index;
         call.previous = latest[call.purpose];
+        call.prompt = [].concat(...call.prompt.map((run) => (run.repeat ? call.previous.prompt.slice(...run.repeat) : [run])));
         if (call.prompt.length) latest[call.purpose] = call;
       }
       if (!call || call.purpose === "agent") context = call?.prompt.length ? call : undefined;

@@ -86,6 +86,6 @@ function findingIndex(app) {
   return h(
     "section.box",
     h("h2", "Findings and verdicts"),
-    lines.length ? paged(lines, line, { size: 20 }) : empty("No recall question was found."),
+    lines.length ? paged(lines, line, { first: 20 }) : empty("No recall question was found."),
   );
 }

@@ -65,7 +65,7 @@ function spanTree(spans, call) {
     return button;
   }
 
-  const page = { size: ROWS_AROUND };
+  const page = { first: ROWS_AROUND };
   const tree = h(".tree", paged(rows.slice(0, own), spanRow, { ...page, fromEnd: true }), paged(rows.slice(own), spanRow, page));
   return [tree, details];
 }
@@ -76,7 +76,7 @@ function attributeTable(attributes) {
     return typeof parsed === "string" ? parsed : JSON.stringify(parsed, null, 2);
   };
   const pair = ([name, value]) => h(".attribute", h("code", name), longText(shown(value), { limit: 300 }));
-  return paged(Object.entries(attributes), pair, { size: 100 });
+  return paged(Object.entries(attributes), pair, { first: 100 });
 }
 
 function spanDetails(span) {

@@ -2,7 +2,7 @@
 
 import { diffText } from "./diff.js";
 import { h, paged } from "./dom.js";
-import { plural, tokens, whole } from "./format.js";
+import { percent, plural, tokens, whole } from "./format.js";
 import { PLACES, SPEAKERS, VERDICTS } from "./labels.js";
 import { empty, gist, longText, note, placeTag, swatch } from "./widgets.js";
 
@@ -21,10 +21,12 @@ export function tiersPanel(app) {
   const saved = model.events.filter(
     (event) => event.type === "Write" && event.store !== "core" && event.text && !event.error && event.call <= call.index,
   );
-  return h(
-    ".tiers",
+  const notes = [
     call !== step.call && note("info", `A ${step.call.purpose} call has a prompt of its own. This is the agent's memory.`),
     call.gap && note("unknown", call.gap.remedy),
+  ];
+  const tiers = h(
+    ".tiers",
     tier("core", blocks.length ? size("core") : "none", blocks.map((block) => coreBlock(model, call, block))),
     tier("summary", summaries.length ? size("summary") : "none", summaries.map((entry) => longText(entry.text, { limit: 400 }))),
     tier("window", `${plural(held.length, "message")} · ${size("window", "tool_results")}`, messageList(app, held, "window")),
@@ -32,9 +34,10 @@ export function tiersPanel(app) {
     tier(
       "archive",
       gone.length || saved.length ? [plural(gone.length, "message"), saved.length > 0 && ` · ${whole(saved.length)} saved`] : "empty",
-      [...messageList(app, gone.reverse(), "archive"), saved.length > 0 && paged(saved.reverse(), savedRow, { size: 10 })].filter(Boolean),
+      [...messageList(app, gone.reverse(), "archive"), saved.length > 0 && paged(saved.reverse(), savedRow, { first: 10 })].filter(Boolean),
     ),
   );
+  return [notes, tiers];
 }
 
 function tier(name, size, content) {
@@ -45,7 +48,7 @@ function tier(name, size, content) {
 function coreBlock(model, call, { name, text, limit }) {
   const before = call.previous && (model.cores[call.previous.core]?.find((block) => block.name === name)?.text ?? "");
   const changed = before !== undefined && before !== text;
-  const fullness = limit && h("meter", { max: limit, value: text.length, high: limit * 0.9, "aria-label": "Used" });
+  const fullness = limit && h("span.lane", h("span", { style: { width: percent(Math.min(1, text.length / limit)) } }));
   return h(
     ".block",
     h(
@@ -80,10 +83,10 @@ function messageList(app, entries, place) {
     );
   };
   const fromEnd = place === "window";
-  const near = new Set(fromEnd ? entries.slice(-8) : entries.slice(0, 4));
+  const near = new Set(fromEnd ? entries.slice(-8) : []);
   const pinned = new Set(entries.filter((entry) => evidence.has(entry) && !near.has(entry)));
   const rest = entries.filter((entry) => !pinned.has(entry));
-  return [...[...pinned].slice(0, 10).map(render), paged(rest, render, { size: 20, fromEnd })];
+  return [...[...pinned].slice(0, 10).map(render), paged(rest, render, { first: 20, fromEnd })];
 }
 
 function savedRow({ turn, text }) {

@@ -37,6 +37,7 @@ export function tokenChart(app) {
       Object.keys(PARTS).map((part) => calls.some((call) => call.parts[part]) && placeTag(part, PARTS[part])),
       calls.some((call) => call.usage.cache_read) && placeTag("cached", "Cached"),
       calls.some((call) => call.tokens && !call.reported) && placeTag("estimated", "Estimated"),
+      calls.some((call) => call.purpose !== "agent") && placeTag("aside", "Summary or helper call"),
       model.events.some(({ type }) => type === "PageOut") && h("span.place", icon("pageOut"), "Page-out"),
     );
   });

@@ -29,7 +29,10 @@ function* rowsOf(app, number) {
   const { model } = app;
   const steps = model.stepsOf(number);
   const calls = steps.map((step) => step.call).filter(Boolean);
-  const events = [...model.eventsOf(number)];
+  // The diff of a core edit says all that the write behind it would.
+  const edited = new Set(model.eventsOf(number).flatMap((event) => (event.type === "CoreEdit" ? event.call : [])));
+  const isEdit = ({ type, store, error, call }) => type === "Write" && store === "core" && !error && edited.has(call);
+  const events = model.eventsOf(number).filter((event) => !isEdit(event));
   const results = new Set(events.filter((event) => event.hits).map((event) => event.result));
   const announced = new Set(
     events.filter(({ type }) => ANNOUNCED_BY_NOTICE.includes(type)).map((event) => model.stepOfEvent(event)),

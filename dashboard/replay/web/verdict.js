@@ -16,23 +16,18 @@ export function verdictCards(app, number) {
   return cards;
 }
 
-function card(status, label, { turn, confidence }, title, ...content) {
-  const certainty = status !== "unknown" && confidence < 1 && h("span.size", `${percent(confidence)} confidence`);
-  const head = h(".block-head", badge(status, label), turn > 0 && h("span.detail", `Turn ${whole(turn)}`), certainty);
-  return h(`article.verdict.${status}`, { "aria-label": title }, h(".verdict-head", head, h("h2", title)), content);
+function card(status, label, { confidence }, title, content, actions) {
+  const certainty = status !== "unknown" && h("span.detail", `${percent(confidence)} confidence`);
+  const head = h(".verdict-head", h(".block-head", badge(status, label), certainty, actions), h("h2", title));
+  return h(`article.verdict.${status}`, { "aria-label": title }, head, content);
 }
 
 function findingCard(app, finding, recall) {
+  const problem = h("div", { role: "alert" });
+  const body = h(".verdict-body", longText(finding.message), exchange(app, finding, recall), path(app, finding.path));
+  const content = [problem, body, fixes(app, finding, recall)];
   const label = finding.severity === "error" ? "Error" : "Warning";
-  const element = card(
-    finding.severity,
-    label,
-    finding,
-    finding.title,
-    h(".verdict-body", longText(finding.message), exchange(app, finding, recall), path(app, finding.path)),
-    fixes(app, finding, recall),
-    marking(app, finding),
-  );
+  const element = card(finding.severity, label, finding, finding.title, content, marking(app, finding, problem));
   element.classList.toggle("dismissed", finding.mark === "dismissed");
   return element;
 }
@@ -95,9 +90,8 @@ function fixes({ host }, finding, recall) {
   return h(".fixes", h("h3", "Fix", labs), finding.fixes.map(fix));
 }
 
-function marking(app, finding) {
-  if (!app.host.mark) return finding.mark && h(".marking", `Marked as ${finding.mark}.`);
-  const problem = h("div", { role: "alert" });
+function marking(app, finding, problem) {
+  if (!app.host.mark) return finding.mark && h(".marking", h("span.badge.plain", finding.mark));
   const button = (mark, verb, done, iconName) => {
     const pressed = finding.mark === mark;
     const onclick = () =>
@@ -105,5 +99,5 @@ function marking(app, finding) {
     return h("button", { onclick, "aria-pressed": String(pressed), "data-focus": mark + finding.key }, icon(iconName), pressed ? done : verb);
   };
   const buttons = [button("confirmed", "Confirm", "Confirmed", "check"), button("dismissed", "Dismiss", "Dismissed", "cross")];
-  return h(".marking", buttons, problem);
+  return h(".marking", buttons);
 }
