@@ -6,9 +6,10 @@ import streamlit as st
 from ...tracing.store.rows import ConversationRow, Filter
 from ...tracing.store.store import Store
 from .. import links
+from ..views.kit import address
 from ..views.kit.markup import draw, link
 from ..views.kit.parts import empty_state
-from ..views.kit.picker import addressed
+from ..views.kit.picker import not_found
 from ..views.kit.status import POLL_SECONDS
 from ..workspace import Workspace
 from .bundle import script, styles
@@ -24,8 +25,11 @@ def show(workspace: Workspace) -> None:
         model = view_model(diagnosed, workspace.store.marks(row.key)) | {"diagnosis_problem": problem}
         replay = st.components.v2.component("replay", js=script("dashboard"), css=styles())
         replay(key="replay", data=msgspec.json.encode(model))
+    elif address.value("at") or address.value("id"):
+        draw(not_found())
     else:
-        _explain_absence()
+        choose = link(links.page("conversations"), "Choose a conversation")
+        draw(empty_state("Nothing to replay", choose, " to step through its model calls."))
 
     # Only this conversation is watched, and the front end takes new data in place, so the reader is not moved.
     @st.fragment(run_every=POLL_SECONDS)
@@ -38,17 +42,9 @@ def show(workspace: Workspace) -> None:
 
 
 def _addressed_row(store: Store) -> ConversationRow | None:
-    if "at" not in st.query_params:
-        return addressed(store)
-    key = store.locate(st.query_params["at"])
-    rows = store.conversations(Filter(service=key.service, id=key.id), limit=1)[0] if key else []
+    service, id = address.value("service"), address.value("id")
+    if at := address.value("at"):
+        key = store.locate(at)
+        service, id = (key.service, key.id) if key else (None, None)
+    rows = store.conversations(Filter(service=service, id=id), limit=1)[0] if id else []
     return rows[0] if rows else None
-
-
-def _explain_absence() -> None:
-    choose = link(links.page("conversations"), "Choose a conversation")
-    if "at" in st.query_params or "id" in st.query_params:
-        why = "It may have been pruned. If its spans are still on the way, it will appear here. "
-        draw(empty_state("This conversation is not in the store", why, choose, "."))
-    else:
-        draw(empty_state("Nothing to replay", choose, " to step through its model calls."))

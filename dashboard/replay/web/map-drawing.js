@@ -11,7 +11,7 @@ const MARGIN = 16;
 const LINE_HEIGHT = 14;
 const DISTINCT_ROW = 3.5;
 const CALLOUT_WIDTH = 210;
-const MOST_CALLOUTS = 4;
+const FEW_QUESTIONS = 3;
 const SPEAKER_ICONS = { person: "person", reply: "agent", tool_call: "tool" };
 
 export function drawMap(surface, app, view) {
@@ -39,11 +39,8 @@ export function drawMap(surface, app, view) {
   surface.clipped(gutter - 4, TOP - 9, surface.width, y.length + 18, () => {
     for (const question of questions) drawLoss(surface, model, view, question);
     for (const question of questions) drawQuestion(surface, view, question);
-    const named = questions.filter(({ status, current }) => status === "error" || current).reverse();
-    const taken = [];
-    for (const question of named) {
-      if (question.current || named.length <= MOST_CALLOUTS) drawCallout(surface, view, question, taken);
-    }
+    const chosen = questions.at(-1);
+    if (chosen?.current || chosen?.status === "error") drawCallout(surface, view, chosen, questions.length <= FEW_QUESTIONS);
   });
 }
 
@@ -152,8 +149,8 @@ function drawQuestion(surface, { x, y, rowOf, marks }, { status, step, row, evid
   const strong = status === "error" || current;
   const prominent = strong || y.cell >= DISTINCT_ROW;
   const radius = strong ? 8 : Math.max(4.5, Math.min(7, y.cell / 2));
-  for (const { entry } of evidence.toReversed()) {
-    const stated = y.middle(rowOf.get(entry));
+  // From the top down, so that no line crosses the mark of nearer evidence.
+  for (const stated of evidence.map(({ entry }) => y.middle(rowOf.get(entry))).sort((a, b) => a - b)) {
     const line = [[across, asked], [across, stated]];
     if (prominent) surface.line(line, "background", strong ? 4.5 : 3.5);
     surface.line(line, status, strong ? 2 : prominent ? 1.25 : 0.5);
@@ -169,33 +166,31 @@ function drawQuestion(surface, { x, y, rowOf, marks }, { status, step, row, evid
 }
 
 /** Names a verdict beside its evidence, in whichever nearby spot hides the fewest marks. */
-function drawCallout(surface, { x, y, rowOf, marks }, { status, label, turn, step, row, evidence, current }, taken) {
+function drawCallout(surface, { x, y, rowOf, marks }, { status, label, turn, step, row, evidence }, quoting) {
   const [best] = evidence;
   const [across, down] = [x.middle(step), y.middle(best ? rowOf.get(best.entry) : row)];
   if (x.indexAt(across) === undefined) return;
-  const title = best?.turn < turn ? `${label} · said ${plural(turn - best.turn, "turn")} earlier` : label;
-  const fact = current && best ? surface.wrapped(`“${oneLine(best.excerpt)}”`, CALLOUT_WIDTH, 3) : [];
+  const title = status !== "warning" && best?.turn < turn ? `${label} · said ${plural(turn - best.turn, "turn")} earlier` : label;
+  const fact = quoting && best ? surface.wrapped(`“${oneLine(best.excerpt)}”`, CALLOUT_WIDTH, 3) : [];
   const width = 20 + Math.max(surface.measure(title, 600), ...fact.map((line) => surface.measure(line)));
   const height = 10 + LINE_HEIGHT * (1 + fact.length) + (fact.length ? 6 : 0);
 
   const [right, left] = [across + 16, across - 16 - width];
   const [level, above, below] = [down - height / 2, down - height - 13, down + 13];
-  const spots = [[right, level], [right, above], [right, below], [left, above], [left, below], [right, below + height]]
+  const spots = [[right, level], [right, above], [right, below], [left, above], [left, below]]
     .filter(([edge]) => edge > x.start && edge + width < surface.width - 4)
     .map(([edge, top]) => [edge, Math.max(y.start - 6, Math.min(top, y.start + y.length - height))].map(Math.round))
-    .map(([edge, top]) => ({ left: edge, top, right: edge + width, bottom: top + height }))
-    .filter((spot) => !taken.some((other) => overlap(spot, other)));
-  const hidden = (spot) => marks.filter((mark) => overlap(spot, { left: mark.x, right: mark.x, top: mark.y, bottom: mark.y })).length;
+    .map(([edge, top]) => ({ left: edge, top, right: edge + width, bottom: top + height }));
+  const hidden = (spot) => marks.filter((mark) => covers(spot, mark)).length;
   const [spot] = spots.sort((a, b) => hidden(a) - hidden(b));
-  if (!spot || (!current && hidden(spot))) return;
-  taken.push(spot);
+  if (!spot) return;
   surface.box(spot.left, spot.top, width, height, 7, status);
   surface.box(spot.left + 1, spot.top + 1, width - 2, height - 2, 6, "background");
   surface.text(title, spot.left + 10, spot.top + (fact.length ? 14 : 12.5), status, "left", 600);
   fact.forEach((line, index) => surface.text(line, spot.left + 10, spot.top + 16 + LINE_HEIGHT * (index + 1), "text"));
 }
 
-const overlap = (a, b) => a.left < b.right + 6 && b.left < a.right + 6 && a.top < b.bottom + 6 && b.top < a.bottom + 6;
+const covers = (box, { x, y }) => x > box.left - 6 && x < box.right + 6 && y > box.top - 6 && y < box.bottom + 6;
 
 /** As many messages as have room: the followed one, evidence and questions first, then the person's, then the rest. */
 function drawRowLabels(surface, { x, y, rows, rowOf }, questions, followed) {
@@ -208,8 +203,8 @@ function drawRowLabels(surface, { x, y, rows, rowOf }, questions, followed) {
   const emphasised = wanted.length;
   if (y.cell >= DISTINCT_ROW) wanted.push(...questions.flatMap(({ evidence }) => evidence.map(({ entry }) => [rowOf.get(entry), "text"])));
   const visible = Array.from({ length: y.visible[1] - y.visible[0] }, (_, offset) => y.visible[0] + offset);
-  wanted.push(...visible.filter((row) => rows[row].kind === "person").map((row) => [row, y.cell >= DISTINCT_ROW ? "text" : "faint"]));
-  if (y.cell >= LINE_HEIGHT) wanted.push(...visible.map((row) => [row, "muted"]));
+  wanted.push(...visible.filter((row) => rows[row].kind === "person").map((row) => [row, y.cell >= LINE_HEIGHT ? "text" : "faint"]));
+  if (y.cell >= LINE_HEIGHT) wanted.push(...visible.map((row) => [row, "faint"]));
 
   const taken = [];
   wanted.forEach(([row, colour, excerpt], rank) => {

@@ -9,7 +9,7 @@ import { empty, gist, longText, note, placeTag, swatch } from "./widgets.js";
 export function tiersPanel(app) {
   const { model, step } = app;
   const call = step.context;
-  if (!call) return note("unknown", step.call.gap?.remedy ?? "The agent's prompt at this point was not recorded.");
+  if (!call) return empty("The agent's prompt at this point was not recorded, so its memory is unknown.");
   const prompt = model.prompt(call);
   const inPrompt = new Set(prompt);
   const isNew = (entry) => entry.born >= call.step;

@@ -2,12 +2,15 @@
 
 import { disclosure, h } from "./dom.js";
 import { eventRow, row } from "./events.js";
-import { duration, money, parseJson, tokens, whole } from "./format.js";
+import { duration, money, tokens, whole } from "./format.js";
 import { icon } from "./icons.js";
 import { SPEAKERS } from "./labels.js";
 import { gist, longText, note, signature, turnBadges } from "./widgets.js";
 
 const ANNOUNCED_BY_NOTICE = ["Heartbeat", "Pressure", "Trigger"];
+
+/** Text beside a tool call may be part of the answer, or a thought that the person never saw. */
+const isSpoken = ({ kind, text }, turn) => kind === "reply" || (kind === "tool_call" && text && turn?.answer?.includes(text));
 
 export function turnSection(app, number) {
   const { model } = app;
@@ -17,10 +20,9 @@ export function turnSection(app, number) {
   const section = h("section.turn", h(".turn-head", heading, h(".rule"), turnBadges(model, number)));
   for (const element of rowsOf(app, number)) section.append(element);
   // An agent may answer through a tool such as `send_message`, which leaves no reply among the messages.
-  if (turn?.answer && !model.messagesOf(number).some((entry) => entry.kind !== "person" && entry.text.includes(turn.answer.slice(0, 40)))) {
-    section.append(bubble("reply", turn.answer, turn.step));
-  }
-  if (turn?.gap) section.append(note("unknown", turn.gap.remedy));
+  const replied = model.messagesOf(number).some((entry) => isSpoken(entry, turn));
+  if (turn?.answer && !replied) section.append(bubble("reply", turn.answer, turn.step));
+  if (turn?.gap && turn.gap.remedy !== model.turn(number - 1)?.gap?.remedy) section.append(note("unknown", turn.gap.remedy));
   if (turn && !turn.closed && !turn.answer) section.append(note("info", "This turn is still under way."));
   return section;
 }
@@ -59,7 +61,7 @@ function* rowsOf(app, number) {
     yield* callsUpTo(outputs.has(entry.index) ? entry.born : entry.born - 1);
     // A search's row shows its results, and the row of a heartbeat or warning stands for its notice.
     if (results.has(entry.index) || (entry.kind === "notice" && announced.has(entry.born))) continue;
-    yield* entryRows(entry);
+    yield* entryRows(entry, model.turn(number));
   }
   yield* callsUpTo(Infinity);
   yield* eventsUpTo(Infinity);
@@ -76,19 +78,17 @@ function bubble(kind, text, step, entry) {
   return h(`.row.message.${kind}`, { "data-step": step, "data-entry": entry }, speaker, body);
 }
 
-function* entryRows(entry) {
+function* entryRows(entry, turn) {
   const { kind, text, born } = entry;
-  const folded = (iconName, line, whole) => {
-    const body = () => h(".card.code", longText(whole, { limit: 2000 }));
+  const folded = (iconName, line, full) => {
+    const body = () => h(".card.code", longText(full, { limit: 2000 }));
     return atStep(row("quiet", iconName, disclosure(h("code", { dir: "ltr" }, line), body)), born);
   };
-  if (["person", "reply", "tool_call"].includes(kind)) {
-    if (text || !entry.tool_calls.length) yield bubble(kind === "person" ? kind : "reply", text, born, entry.index);
-  } else {
-    const label = kind === "tool_result" ? "" : `${SPEAKERS[kind]}: `;
-    const line = kind === "notice" ? (parseJson(text)?.type ?? gist(entry)) : gist(entry);
-    yield folded(kind === "tool_result" ? "result" : "info", label + line, text);
-  }
+  if (kind === "person") yield bubble(kind, text, born, entry.index);
+  else if (isSpoken(entry, turn)) yield bubble("reply", text, born, entry.index);
+  else if (kind === "tool_result") yield folded("result", gist(entry), text);
+  else if (kind !== "tool_call") yield folded("info", `${SPEAKERS[kind]}: ${gist(entry)}`, text);
+  else if (text) yield atStep(row("quiet", "agent", h(".thought", longText(text, { limit: 200 }))), born);
   for (const call of entry.tool_calls) yield folded("tool", signature(call).slice(0, 200), signature(call));
 }
 
