@@ -140,25 +140,6 @@ class SearchLab:
         return ranker.search(query, len(among), among)
 
 
-def archive_at(conversation: Conversation, turn: int) -> list[int]:
-    return SearchLab(conversation).archive(turn)
-
-
-def missing_evidence(conversation: Conversation, recall: Recall) -> list[int]:
-    return SearchLab(conversation).missing(recall)
-
-
-def compare_rankers(
-    conversation: Conversation, turn: int, query: str, evidence: Sequence[int], embedder: Embedder | None = None
-) -> list[RankerResult]:
-    lab = SearchLab(conversation, embedder)
-    return [lab.run(ranker, turn, query, evidence) for ranker in RANKERS]
-
-
-def search_fix(conversation: Conversation, recall: Recall) -> Fix | None:
-    return SearchLab(conversation).fix(recall)
-
-
 def misses_fixed(diagnosed: Iterable[Diagnosed], embedder: Embedder | None = None) -> MissesFixed:
     """How many missed searches each ranker would have fixed, given the queries that the agent really sent."""
     misses = not_replayable = 0

@@ -35,5 +35,9 @@ def schema_tokens(schemas: Iterable[str]) -> int:
     return sum(map(_schema_tokens, schemas))
 
 
-# An agent sends the same few definitions in every conversation.
-_schema_tokens = lru_cache(maxsize=512)(count_tokens)
+@lru_cache(maxsize=512)
+def _schema_tokens(schema: str) -> int:
+    """Traces record a function flat, where a request nests it. Both are counted as the request has it."""
+    flat = schema.removeprefix('{"type":"function",')
+    is_flat = flat != schema and not flat.startswith('"function":')
+    return count_tokens(f'{{"type":"function","function":{{{flat}}}' if is_flat else schema)

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from .profile import NOTICE, QUESTION, TOOL_RESULT, Profile
+from .profile import NOTICE, QUESTION, TOOL_RESULT, WARNING, Profile
 
 Ints = NDArray[np.int64]
 
@@ -56,7 +56,7 @@ class Batch:
         self.step_start = np.maximum.accumulate(np.where(starts_step, positions, 0))
         self.next_step = np.minimum.accumulate(np.where(starts_step, positions, len(roles))[::-1])[::-1]
         """The first message at or after this one that starts a step."""
-        last_step = np.maximum.accumulate(np.where(starts_step & (roles != NOTICE), positions, 0))
+        last_step = np.maximum.accumulate(np.where(starts_step & (roles != NOTICE) & (roles != WARNING), positions, 0))
         last_question = np.maximum.accumulate(np.where(roles == QUESTION, positions, -1))
 
         # For each call.
@@ -69,6 +69,8 @@ class Batch:
         self.fixed = joined(profile.fixed for profile in profiles)
         self.whole = self.fixed + self.before[self.end]
         """Less `before` at the window's start, this is the prompt's length."""
+        self.warning = (self.before[self.end] - self.before[newest]) * (roles[newest] == WARNING)
+        """The length of a memory-pressure warning that ends the prompt. The agent adds it after it has evicted."""
         self.summaries = joined(profile.summaries for profile in profiles)
         self.outputs = joined(profile.outputs for profile in profiles)
         self.unseen = np.repeat([profile.unseen for profile in profiles], self.call_counts)

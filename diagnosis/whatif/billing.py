@@ -49,11 +49,14 @@ class Biller:
 
         # The previous prompt is a prefix of this one unless the window's start moved. Then only the fixed part is.
         moved = prompts.start != np.roll(prompts.start, 1)
+        if prompts.pinned is not None:
+            moved |= prompts.pinned != np.roll(prompts.pinned, 1)
+        moved[batch.first_calls] = False
         cached = np.where(moved, self._fixed, np.roll(tokens, 1))
         cached *= batch.warm & (cached >= MIN_CACHED_TOKENS)
         if prompts.summary is not None:
             # Each flush is a call of its own, which reads the old summary and the evicted messages.
-            flushes = np.flatnonzero(moved & (batch.first == np.roll(batch.first, 1)))
+            flushes = np.flatnonzero(moved)
             evicted = batch.before[prompts.start[flushes]] - batch.before[prompts.start[flushes - 1]]
             others += _total(batch.in_tokens(evicted + prompts.summary[flushes - 1]), fresh[flushes])
             others += _total(batch.in_tokens(prompts.summary[flushes]), output[flushes])

@@ -13,10 +13,6 @@ from .profile import profile_of, replayed_calls, windowed
 from .replay import Prompts, distances, slide
 
 
-def window_fix(conversation: Conversation, recall: Recall) -> Fix | None:
-    return window_fixes(conversation, [recall]).get(recall.turn)
-
-
 def window_fixes(conversation: Conversation, recalls: Sequence[Recall]) -> dict[int, Fix]:
     """By turn, for the questions that a larger window would have helped. The conversation is read once for all."""
     recalls = windowed(conversation, recalls)

@@ -1,6 +1,6 @@
 """A conversation reduced to the numbers that a what-if needs. It holds no text, and the store keeps one for each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
@@ -10,7 +10,7 @@ from msgspec import Struct
 from ...memory.errors import PagefaultError
 from ...memory.messages import Message
 from ...tracing.conversation import Conversation, ModelCall, Usage
-from ...tracing.events import Summary, Trigger
+from ...tracing.events import Pressure, Summary, Trigger
 from ..findings import Recall
 from ..token_parts import PromptSum, toolset_tokens
 
@@ -20,7 +20,7 @@ Counting = Literal["model", "chars"]
 FORMAT = b"\x01"
 CHARACTERS_A_TOKEN = 4
 
-PLAIN, QUESTION, TOOL_RESULT, NOTICE = range(4)
+PLAIN, QUESTION, TOOL_RESULT, NOTICE, WARNING = range(5)
 """The roles of a message in the queue."""
 
 _CACHE_LIFETIME_NS = 5 * 60 * 10**9
@@ -90,15 +90,25 @@ def decode(data: bytes) -> Profile:
 
 
 def queue_entries(conversation: Conversation) -> list[int]:
-    """The entries that make up the queue: all but the fixed part, and what only a summariser or a helper met."""
-    queue = [index for index, entry in enumerate(conversation.entries) if entry.kind not in _OUTSIDE_QUEUE]
-    others = [call for call in conversation.calls if call.purpose != "agent"]
-    if not others:
-        return queue
-    count = len(conversation.entries)
-    by_agent = _meetings([call for call in conversation.calls if call.purpose == "agent"], count)
-    by_others = _meetings(others, count)
-    return [index for index in queue if by_agent[index] or not by_others[index]]
+    """The entries that make up the queue: all but the fixed part, and what was never meant for the agent's prompt."""
+    entries, calls = conversation.entries, conversation.calls
+    own = [call for call in calls if call.purpose == "agent"]
+    seen = _covered((run for call in own for run in call.prompt), len(entries))
+    others = [call for call in calls if call.purpose != "agent"]
+    foreign = _covered((run for call in others for run in call.prompt), len(entries))
+    for call in calls:
+        for index in call.output:
+            foreign[index] = call.purpose != "agent"
+
+    def is_discarded(index: int) -> bool:
+        following = entries[index + 1].kind if index + 1 < len(entries) else None
+        return entries[index].kind == "tool_call" and following != "tool_result"
+
+    return [
+        index
+        for index, entry in enumerate(entries)
+        if entry.kind not in _OUTSIDE_QUEUE and (seen[index] or not (foreign[index] or is_discarded(index)))
+    ]
 
 
 def profile_of(conversation: Conversation, recalls: Sequence[Recall], tokens: Counting = "model") -> Profile:
@@ -143,7 +153,7 @@ def profile_of(conversation: Conversation, recalls: Sequence[Recall], tokens: Co
             surpluses.append(call.usage.input - whole_sum.of(call) - schemas)
 
     needs = [(first_calls[r.turn], position[min(r.needed)]) for r in windowed(conversation, recalls)]
-    others = [recall for recall in recalls if recall.verdict != "cannot_judge" and not recall.needed]
+    others = [recall for recall in recalls if recall.verdict != "cannot_judge" and not _is_about_the_window(recall)]
     always = sum(recall.verdict == "in_view" or recall.place in ("core", "injected") for recall in others)
     return Profile(
         scale=1 if by_model else CHARACTERS_A_TOKEN,
@@ -169,7 +179,7 @@ def profile_of(conversation: Conversation, recalls: Sequence[Recall], tokens: Co
 def windowed(conversation: Conversation, recalls: Sequence[Recall]) -> list[Recall]:
     """The questions whose fate the window decides, in the order of `Profile.needs`."""
     asked = (recall for recall in recalls if conversation.turns[recall.turn - 1].question is not None)
-    return [recall for recall in asked if recall.needed and recall.verdict != "cannot_judge"]
+    return [recall for recall in asked if _is_about_the_window(recall) and recall.verdict != "cannot_judge"]
 
 
 def replayed_calls(conversation: Conversation) -> list[ReplayedCall]:
@@ -188,6 +198,11 @@ def replayed_calls(conversation: Conversation) -> list[ReplayedCall]:
     return sorted(found, key=lambda item: item.turn)
 
 
+def _is_about_the_window(recall: Recall) -> bool:
+    """Not if it also needs a fact that this conversation never held."""
+    return bool(recall.needed) and recall.place not in ("earlier_conversation", "unrecorded")
+
+
 def _opening_call(conversation: Conversation) -> ModelCall:
     """Stands in where no call was recorded at all: its prompt is whatever instructions there are."""
     prompt = [(0, len(conversation.entries))]
@@ -196,11 +211,19 @@ def _opening_call(conversation: Conversation) -> ModelCall:
 
 def _roles(conversation: Conversation, queue: list[int]) -> bytes:
     entries, calls = conversation.entries, conversation.calls
-    # An event such as a login starts a turn of the window as a question does. It is the last message of its prompt.
-    triggers = [event.call for event in conversation.events if isinstance(event, Trigger) and event.call < len(calls)]
-    events = {calls[call].prompt[-1][1] - 1 for call in triggers if calls[call].prompt}
-    roles = {"person": QUESTION, "tool_result": TOOL_RESULT, "notice": NOTICE}
-    return bytes(QUESTION if index in events else roles.get(entries[index].kind, PLAIN) for index in queue)
+    by_kind = {"person": QUESTION, "tool_result": TOOL_RESULT, "notice": NOTICE}
+    roles = [by_kind.get(entry.kind, PLAIN) for entry in entries]
+    # Notices end the next prompt in the order of their events. A login or the like starts a turn, as a question does.
+    for event in reversed(conversation.events):
+        if not isinstance(event, Trigger | Pressure):
+            continue
+        following = (calls[index] for index in range(event.call, len(calls)))
+        runs = next((call.prompt for call in following if call.purpose == "agent"), [])
+        ending = (index for start, stop in reversed(runs) for index in reversed(range(start, stop)))
+        notice = next((index for index in ending if roles[index] != WARNING), None)
+        if notice is not None and roles[notice] == NOTICE:
+            roles[notice] = QUESTION if isinstance(event, Trigger) else WARNING
+    return bytes([roles[index] for index in queue])
 
 
 def _setting(conversation: Conversation) -> Setting | None:
@@ -212,13 +235,12 @@ def _setting(conversation: Conversation) -> Setting | None:
     return Setting("flush" if flushes else "tokens", window.size)
 
 
-def _meetings(calls: list[ModelCall], entries: int) -> list[int]:
-    """For each entry, how many of the calls saw or wrote it."""
+def _covered(runs: Iterable[tuple[int, int]], entries: int) -> list[int]:
+    """For each entry, how many of the runs hold it."""
     changes = [0] * (entries + 1)
-    for call in calls:
-        for start, stop in (*call.prompt, *((index, index + 1) for index in call.output)):
-            changes[start] += 1
-            changes[stop] -= 1
+    for start, stop in runs:
+        changes[start] += 1
+        changes[stop] -= 1
     return list(accumulate(changes))
 
 

@@ -76,7 +76,7 @@ def _flush(batch: Batch, sizes: Sequence[int]) -> Iterator[Prompts]:
         if len(row):
             call, cell = calls[row], (row, size)
             fits = limit[size] - cap[size]
-            whole = batch.whole[call] + summary[cell]
+            whole = batch.whole[call] + summary[cell] - known[cell] * batch.warning[call]
             start[cell], pinned[cell] = _evict(batch, call, start[cell], whole, np.minimum(target[size], fits), fits)
             guess = np.minimum((before[start[cell]] - before[batch.first[call]]) // _SUMMARY_COMPRESSION, cap[size])
             summary[cell] = np.where(known[cell], batch.summaries[call], guess)
