@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 import streamlit as st
+from streamlit.components.v2 import component
 
 from ..memory.errors import PagefaultError
 from .views.kit.markup import draw, quoted
@@ -70,5 +71,5 @@ def _mount_shell(workspace: Workspace) -> None:
         if clicked and clicked["mark"] in ("confirmed", "dismissed", None):
             workspace.store.mark(clicked["finding"], clicked["mark"])
 
-    shell = st.components.v2.component("shell", css=_asset("pages.css"), js=_asset("shell.js"), isolate_styles=False)
+    shell = component("shell", css=_asset("pages.css"), js=_asset("shell.js"), isolate_styles=False)
     shell(key="shell", on_mark_change=mark)

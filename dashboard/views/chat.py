@@ -25,6 +25,7 @@ SERVICE = "pagefault-chat"
 OPEN_CHATS = 16
 TURNS_SHOWN = 40
 HEIGHT = 480
+ADVICE = "Tell it a number, such as a budget. Chat until that leaves the window, then ask for it back."
 WINDOWS: dict[str, WindowPolicy] = {
     "6": MessageWindow(6),
     "3": MessageWindow(3),
@@ -63,12 +64,8 @@ class Chat:
             exchange.failure = str(error)
         self.agent.flush()
 
-    def close(self) -> None:
-        self.agent.close()
-        self.agent.tracer.close()
 
-
-@st.cache_resource(max_entries=OPEN_CHATS, show_spinner="Starting the agent…", on_release=Chat.close)
+@st.cache_resource(max_entries=OPEN_CHATS, show_spinner="Starting the agent…")
 def _chat(_workspace: Workspace, name: str, window: str, ranker: str, habit: Habit | None) -> Chat:
     """Outlives the browser's session, so that a reload finds the chat again by its address."""
     tracer = Tracer(SERVICE, db=_workspace.store.path, sink=_workspace.ingest)
@@ -92,13 +89,15 @@ def show(workspace: Workspace) -> None:
     chat = _chat(workspace, name, window, ranker, habit)
     talk, memory = st.columns([5, 6])
     with talk:
-        transcript = st.container(height=HEIGHT, autoscroll=True)
+        transcript = st.container(height=HEIGHT, autoscroll=True).empty()
         if text := (st.chat_input("Say something", submit_mode="disable") or "").strip():
-            with st.spinner("The agent is working…"):
-                chat.send(text)
-            st.query_params["chat"] = name
+            with transcript:
+                draw(_transcript(workspace, chat), _said(text), tag("p.muted", "The agent is working…"))
+            chat.send(text)
+            if address.value("chat") != name:
+                st.query_params["chat"] = name
         with transcript:
-            draw(_transcript(workspace, chat))
+            draw(_transcript(workspace, chat) or tag("div", empty_state("Test its memory", ADVICE)))
         draw(_footer(chat))
     with memory:
         draw(tiers_panel(chat.agent.tiers(), chat.before, chat.agent.window))
@@ -109,9 +108,6 @@ def _size(policy: WindowPolicy) -> str:
 
 
 def _transcript(workspace: Workspace, chat: Chat) -> list[Html]:
-    if not chat.exchanges:
-        advice = "Tell it a number, such as a budget. Chat until that leaves the window, then ask for it back."
-        return [tag("div", empty_state("Test its memory", advice))]
     diagnosed = workspace.open(chat.agent.key)
     verdicts: dict[int, Verdict] = (
         {recall.turn: recall.verdict for recall in diagnosed.diagnosis.recalls}
@@ -120,7 +116,7 @@ def _transcript(workspace: Workspace, chat: Chat) -> list[Html]:
     )
     shown: list[Html] = []
     for turn, exchange in list(enumerate(chat.exchanges, 1))[-TURNS_SHOWN:]:
-        shown.append(tag("p.bubble.person", quoted(exchange.question, 2000), dir="auto"))
+        shown.append(_said(exchange.question))
         if exchange.answer:
             shown.append(tag("p.bubble", quoted(exchange.answer, 4000), dir="auto"))
         if exchange.failure:
@@ -128,6 +124,10 @@ def _transcript(workspace: Workspace, chat: Chat) -> list[Html]:
         if turn in verdicts:
             shown.append(link(links.replay(chat.agent.key, turn=turn), badge(*VERDICTS[verdicts[turn]]), " See why →"))
     return shown
+
+
+def _said(text: str) -> Html:
+    return tag("p.bubble.person", quoted(text, 2000), dir="auto")
 
 
 def _footer(chat: Chat) -> Html:

@@ -34,12 +34,12 @@ ORDERS: dict[Order, str] = {
 }
 COLUMNS = (
     ("Conversation", None),
-    ("Memory", 190),
+    ("Memory", 176),
     ("Window", 110),
-    ("Model", 150),
-    (right("Turns"), 64),
+    ("Model", 140),
+    (right("Turns"), 56),
     (right("Tokens"), 90),
-    (right("Cost"), 100),
+    (right("Cost"), 90),
     (right("Last active"), 116),
 )
 

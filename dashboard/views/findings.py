@@ -15,7 +15,7 @@ from .kit import address, filters
 from .kit.figures import plural, when
 from .kit.markup import Child, Html, draw, link, quoted, tag
 from .kit.paging import fetch_page, pager
-from .kit.parts import badge, chip, conversation_name, dotted, empty_state, excerpt, heading, tabs
+from .kit.parts import badge, conversation_name, dotted, empty_state, excerpt, heading, stand_in_label, tabs
 from .kit.status import diagnosis_notice, nothing_recorded
 
 PAGE_SIZE = 20
@@ -77,7 +77,7 @@ def _finding(finding: FindingRow) -> Html:
     quotes = [
         excerpt(f"{evidence_turn} · evidence", finding.evidence),
         excerpt(f"Turn {finding.turn} · question", finding.question),
-        excerpt(f"Turn {finding.turn} · answer", finding.answer),
+        excerpt(f"Turn {finding.turn} · answer", finding.answer) if finding.question else None,
     ]
     return tag(
         "article.card.finding",
@@ -85,7 +85,8 @@ def _finding(finding: FindingRow) -> Html:
             "header",
             badge("error" if finding.severity == "error" else "warning", finding.severity),
             tag("h2", link(links.replay_at(finding.turn_key), KINDS[finding.kind].title)),
-            chip(finding.mark) if finding.mark else None,
+            tag("span.chip.mark", finding.mark) if finding.mark else None,
+            stand_in_label(finding.model),
             tag(
                 "span.line.muted",
                 dotted(conversation_name(key), when(finding.time_ns), f"confidence {finding.confidence:.0%}"),

@@ -30,6 +30,7 @@ from .kit.parts import (
     notice,
     right,
     row,
+    stand_in_label,
     table,
     tile,
     tiles,
@@ -112,7 +113,7 @@ def _tiles(conversations: int, kinds: dict[str, int], turns: Counter[str], usage
             href=_filtered("conversations", finding="unjudged"),
         ),
         tile("Conversations", count(conversations), plural(calls, "model call"), href=_filtered("conversations")),
-        tile("Prompt tokens", compact(prompt), f"output: {compact(output)}"),
+        tile("Prompt tokens", compact(prompt), f"{compact(output)} output tokens"),
         tile(
             "Cost",
             money(known_sum(used.cost for used in usage)),
@@ -135,10 +136,10 @@ def _attention_row(finding: FindingRow) -> Html:
     key = ConversationKey(finding.service, finding.conversation)
     lines: list[Child] = [tag("div.line", quoted(finding.message, 240))]
     if finding.question and finding.evidence:
-        said = f"Said at {finding.evidence_turn}" if finding.evidence_turn else "Said earlier"
+        said = f"Said, turn {finding.evidence_turn}" if finding.evidence_turn else "Said earlier"
         lines = [
             tag("div.line", tag("span.lead", said), quoted(finding.evidence, 200)),
-            tag("div.line", tag("span.lead", f"Asked at {finding.turn}"), quoted(finding.question, 200)),
+            tag("div.line", tag("span.lead", f"Asked, turn {finding.turn}"), quoted(finding.question, 200)),
         ]
     return link(
         links.replay_at(finding.turn_key),
@@ -148,6 +149,7 @@ def _attention_row(finding: FindingRow) -> Html:
             tag(
                 "header",
                 tag("b", KINDS[finding.kind].title),
+                stand_in_label(finding.model),
                 tag("span.line.muted", dotted(conversation_name(key), when(finding.time_ns))),
             ),
             lines,

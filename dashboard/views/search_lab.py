@@ -130,7 +130,6 @@ def _turn_control(conversation: Conversation, recalls: dict[int, Recall]) -> int
         list(labels),
         current,
         lambda label: {"service": key.service, "id": key.id, "turn": labels.get(label or "", label), "q": None},
-        width="stretch",
     )
     return turn
 
@@ -207,7 +206,7 @@ def _ranking(conversation: Conversation, result: RankerResult, has_evidence: boo
         "section.card",
         tag("header", tag("h2", title), chip("used in this run") if result.ranker == conversation.ranker else None),
         tag("div.body", tag("div", outcome), tag("p.line.muted", words)) if has_evidence else None,
-        hits or tag("p.hit.absent", "No results."),
+        hits or tag("div.hit.absent", "No results."),
     )
 
 

@@ -11,7 +11,7 @@ from .kit.figures import local_time
 from .kit.markup import draw, tag
 from .kit.parts import VERDICTS, Tone, tabs
 
-MOST_BARS = 48
+FEWEST_BARS, MOST_BARS = 12, 48
 PERIODS = {
     1: "second",
     10: "10 seconds",
@@ -53,14 +53,15 @@ def show_trends(usage: list[UsageRow], verdicts: list[VerdictRow], span: tuple[i
         )
     )
     groups = _largest_groups(usage, (lambda used: used.service) if grouping == "service" else lambda used: used.model)
-    tokens = _usage_bars(groups, lambda used: used.input_tokens, period)
-    panels = (
-        Panel("Recall questions", _verdict_bars(verdicts, period), COUNTS, "No recall question has been judged."),
-        Panel("Prompt tokens", tokens, COUNTS, "No call reported its tokens."),
-        Panel("Cost", _usage_bars(groups, lambda used: used.cost, period), DOLLARS, "No model here has a list price."),
-    )
-    x = {"type": "date", "nticks": 4, "range": [_clock(span[0] - period), _clock(span[1] + period)]}
-    chart_row(panels, x, barmode="stack")
+    questions = Panel("Recall questions", _verdict_bars(verdicts, period), COUNTS, "None has been judged.")
+    prompts = _usage_bars(groups, lambda used: used.input_tokens, period)
+    tokens = Panel("Prompt tokens", prompts, COUNTS, "No call reported its tokens.")
+    spent = Panel("Cost", _usage_bars(groups, lambda used: used.cost, period), DOLLARS)
+    if not spent.traces:
+        spent = Panel("Model calls, none with a price", _usage_bars(groups, lambda used: used.calls, period), COUNTS)
+    margin = max(period, (FEWEST_BARS * period - (span[1] - span[0])) // 2)
+    x = {"type": "date", "nticks": 4, "range": [_clock(span[0] - margin), _clock(span[1] + margin)]}
+    chart_row((questions, tokens, spent), x, legend_rows=(max(len(groups), 3) + 1) // 2, barmode="stack")
 
 
 def _largest_groups(usage: list[UsageRow], name_of: Callable[[UsageRow], str | None]) -> dict[str, list[UsageRow]]:

@@ -129,6 +129,8 @@ def _caveats(prediction: Prediction, price_as: str | None) -> Html | None:
         notes.append(("Priced as if ", tag("b", quoted(price_as, 80)), " had served every call, at list prices. "))
     if result.unpriced_calls:
         notes.append(f"Costs leave out {plural(result.unpriced_calls, 'call')} with no price. ")
+    if all(outcome.result.cached_cost == outcome.result.cost is not None for outcome in prediction.curve):
+        notes.append("The prompt cache saves nothing here: it takes long prompts that start alike. ")
     if result.unjudged:
         notes.append(f"Left out: {plural(result.unjudged, 'turn')} that could not be judged. ")
     if result.out_of_reach:

@@ -12,14 +12,15 @@ from .kit.figures import UNKNOWN, compact, count, money, percent, plural
 from .kit.markup import Child, Html, link, tag
 from .kit.parts import badge, card, chip, figure, meter, right, row, table, tabs, tile, tiles
 
+FEW_SIZES = 20
 LINEAR_UP_TO = 40
 """The ratio of the largest size to the smallest, beyond which the axis is logarithmic."""
 TELLING_ROWS = 10
 ROWS = {"telling": "Where it changes", "all": "Every size"}
 COLUMNS = (
-    ("Questions in view", 250),
-    (right("Last prompt"), 110),
-    (right("All prompts"), 120),
+    ("Questions in view", 270),
+    (right("Tokens, last call"), 120),
+    (right("Tokens, all calls"), 130),
     (right("Cost, no cache"), 130),
     (right("Cost, cached"), 130),
 )
@@ -88,7 +89,7 @@ def _change(then: float | None, now: float | None, written: str) -> str:
         return "for all calls together"
     if then == now:
         return "the same as now"
-    return f"{percent(abs(then - now), now)} {'more' if then > now else 'less'} than {written} at the current size"
+    return f"{percent(abs(then - now), now)} {'more' if then > now else 'less'} than {written} now"
 
 
 def show_curves(prediction: Prediction) -> None:
@@ -98,7 +99,7 @@ def show_curves(prediction: Prediction) -> None:
     def line(name: str, values: list[float | None], colour: str = theme.ACCENT, **style: str) -> list[Spec]:
         trace = {
             "type": "scatter",
-            "mode": "lines" if len(sizes) > 1 else "markers",
+            "mode": "lines" if len(sizes) > FEW_SIZES else "lines+markers",
             "name": name,
             "x": sizes,
             "y": values,
@@ -108,7 +109,7 @@ def show_curves(prediction: Prediction) -> None:
     estimated = " (estimated)" if any(result.estimated for result in results) else ""
     shares = line("In view", [result.share for result in results], shape="hv")
     costs = line("No cache", [result.cost for result in results], theme.GREY, dash="dash")
-    costs += line("With the prompt cache", [result.cached_cost for result in results])
+    costs += line("Cached", [result.cached_cost for result in results])
     per_cent = {"tickformat": ".0%", "range": [-0.03, 1.05], "dtick": 0.25}
     panels = (
         Panel("Recall questions in view", shares, per_cent, "No recall question was judged."),
@@ -118,31 +119,21 @@ def show_curves(prediction: Prediction) -> None:
     x = COUNTS | {"title": {"text": f"Window, in {prediction.curve[0].unit}s", "font": {"size": 11}, "standoff": 6}}
     if sizes[-1] > LINEAR_UP_TO * sizes[0]:
         x |= {"type": "log", "dtick": "D2", "minorloglabels": "complete"}
-    chart_row(panels, x, shapes=_markers(prediction))
+    chart_row(panels, x, legend_rows=2, shapes=_markers(prediction))
 
 
 def _markers(prediction: Prediction) -> list[Spec]:
-    curve, current, best, _ = prediction
-    marks = [(best, "cheapest", theme.OK, "end"), (current, "current", theme.WARNING, "start")]
+    marks = (
+        (prediction.current, "Current", theme.WARNING, "dot"),
+        (prediction.cheapest, "Recommended", theme.OK, "solid"),
+    )
+    full_height = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "layer": "below", "showlegend": True}
     return [
-        {
-            "type": "line",
-            "x0": outcome.result.size,
-            "x1": outcome.result.size,
-            "yref": "paper",
-            "y0": 0,
-            "y1": 1,
-            "line": {"color": colour, "width": 1.5, "dash": "dot"},
-            "label": {
-                "text": f" {name} ",
-                "textposition": "middle",
-                "textangle": -90,
-                "yanchor": "bottom" if at == "start" else "top",
-                "font": {"size": 11, "color": colour},
-            },
-        }
-        for outcome, name, colour, at in marks
-        if outcome and outcome.policy == curve[0].policy
+        full_height
+        | dict.fromkeys(("x0", "x1"), outcome.result.size)
+        | {"name": name, "line": {"color": colour, "width": 2, "dash": dash}}
+        for outcome, name, colour, dash in marks
+        if outcome and outcome.policy == prediction.curve[0].policy
     ]
 
 
@@ -156,7 +147,7 @@ def size_table(prediction: Prediction, listed: list[Outcome] | None) -> Html:
                 "div.badges",
                 tag("b", outcome.size),
                 chip("current") if outcome == prediction.current else None,
-                badge("ok", "cheapest") if outcome == prediction.cheapest else None,
+                badge("ok", "recommended") if outcome == prediction.cheapest else None,
             ),
             *_figures(outcome),
             chosen=outcome == prediction.cheapest,

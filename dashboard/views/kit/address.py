@@ -6,7 +6,7 @@ write the value itself, keep what a link asks for, and return to the first page 
 
 from collections.abc import Callable, Mapping
 from datetime import date
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -71,24 +71,11 @@ def optional(
     return current
 
 
-def pick(
-    label: str,
-    name: str,
-    options: list[str],
-    current: str | None,
-    parameters: Parameters,
-    width: int | Literal["stretch"] = 400,
-) -> None:
-    """A choice that stands for several parameters of the address."""
+def pick(label: str, name: str, options: list[str], current: str | None, parameters: Parameters) -> None:
+    """A choice, or typed text, that `parameters` turns into changes to the address."""
+    bound = _bound(name, current, parameters)
     st.selectbox(
-        label,
-        options,
-        index=None,
-        placeholder=label,
-        accept_new_options=True,
-        width=width,
-        label_visibility="collapsed",
-        **_bound(name, current, parameters),
+        label, options, None, placeholder=label, accept_new_options=True, label_visibility="collapsed", **bound
     )
 
 

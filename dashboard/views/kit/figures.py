@@ -1,12 +1,13 @@
 """Numbers and times as the pages write them. None is written as unknown, never as zero."""
 
-import math
 from collections.abc import Iterable
 from datetime import UTC, datetime, tzinfo
 from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 import streamlit as st
+
+from ....diagnosis.pricing import dollars
 
 UNKNOWN = "unknown"
 
@@ -32,12 +33,8 @@ def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def money(dollars: float | None) -> str:
-    """Cents, or three significant digits where cents would hide them."""
-    if dollars is None:
-        return UNKNOWN
-    decimals = max(2, 2 - math.floor(math.log10(dollars))) if dollars > 0 else 2
-    return f"${dollars:,.{decimals}f}"
+def money(amount: float | None) -> str:
+    return UNKNOWN if amount is None else dollars(amount)
 
 
 def percent(part: float, whole: float) -> str:

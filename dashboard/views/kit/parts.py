@@ -48,10 +48,13 @@ def figure(text: str) -> Html:
     return tag("span.absent" if text == UNKNOWN else "span.mono", text)
 
 
+def stand_in_label(model: str | None) -> Html | None:
+    explanation = "Rule-based, not a language model. It has no price."
+    return chip("offline stand-in", title=explanation) if model == STAND_IN_MODEL else None
+
+
 def model_name(model: str | None) -> Html:
-    if model == STAND_IN_MODEL:
-        return chip("offline stand-in", title="Rule-based, not a language model. It has no price.")
-    return tag("span.mono", quoted(model, 60)) if model else figure(UNKNOWN)
+    return stand_in_label(model) or (tag("span.mono", quoted(model, 60)) if model else figure(UNKNOWN))
 
 
 def conversation_name(key: ConversationKey) -> Html:
