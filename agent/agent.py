@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 from secrets import token_hex
-from typing import Literal, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from ..memory.embedding import Embedder
 from ..memory.errors import PagefaultError
@@ -22,7 +22,7 @@ from ..tracing.emit import Tracer
 from ..tracing.emit.content import json_text
 from . import defaults, prompts
 from .context import MainContext
-from .defaults import Habit
+from .defaults import Event, Habit
 from .embeddings import StoredEmbedder, chosen_embedder
 from .endpoint import ContextOverflow
 from .memory_tools import MemoryTools
@@ -31,8 +31,6 @@ from .passages import passages
 from .shelf import Shelf
 from .storage import Storage
 from .tools import Toolbox
-
-Event = Literal["login", "upload", "timer", "system_alert"]
 
 NO_REPLY = "(The model gave no reply. Please ask again.)"
 MAX_MESSAGE_CHARACTERS = 10_000_000

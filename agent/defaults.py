@@ -1,6 +1,9 @@
-"""Defaults that the Python API and the commands share."""
+"""Choices and defaults that the Python API and the commands share."""
 
 from typing import Literal, get_args
+
+Event = Literal["login", "upload", "timer", "system_alert"]
+"""What can start the model, besides a person's message."""
 
 Habit = Literal["searches-well", "wrong-words", "never"]
 """How the stand-in searches its memory."""

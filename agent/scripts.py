@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import msgspec
 
 from ..memory.errors import PagefaultError
+from .defaults import Event
 from .documents import Document, read_documents, read_text
 
 if TYPE_CHECKING:
-    from .agent import Agent, Event
+    from .agent import Agent
 
 RECORDED_SUFFIXES = (".json", ".jsonl", ".ndjson", ".gz", ".pb", ".af")
 

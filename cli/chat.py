@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -13,6 +13,8 @@ from ..memory.errors import PagefaultError
 from . import agent_options
 
 if TYPE_CHECKING:
+    from io import TextIOWrapper
+
     from ..agent import Agent
 
 
@@ -57,6 +59,7 @@ def command(timer: float | None, **settings: Any) -> None:
 
 
 def _lines() -> Iterator[str]:
+    cast("TextIOWrapper", sys.stdin).reconfigure(errors="replace")
     with suppress(ImportError):  # Windows has none.
         __import__("readline")  # Gives `input` line editing and history.
     with suppress(EOFError, KeyboardInterrupt):

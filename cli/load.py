@@ -25,12 +25,12 @@ def command(paths: tuple[Path, ...], **settings: Any) -> None:
     from .terminal import out, plain, progress
 
     documents = read_documents(paths)
+    report: list[str] = []
     # No prompt is sent, so the model and the window that the agent usually runs with do not matter.
-    with Agent(model=STAND_IN_MODEL, window=1, **settings) as agent:
+    with Agent(model=STAND_IN_MODEL, window=1, **settings) as agent, progress() as bar:
+        task = bar.add_task("", total=None)
         for title, text in documents:
-            with progress() as bar:
-                task = bar.add_task(plain(title), total=None)
-                added = agent.load(
-                    title, text, lambda done, of, bar=bar, task=task: bar.update(task, completed=done, total=of)
-                )
-            out.print(plain(f"{title}: {added:,} new passage{'' if added == 1 else 's'}"), soft_wrap=True)
+            bar.reset(task, description=plain(title))
+            added = agent.load(title, text, lambda done, total: bar.update(task, completed=done, total=total))
+            report.append(f"{title}: {added:,} new passage{'' if added == 1 else 's'}")
+    out.print(plain("\n".join(report)), soft_wrap=True)

@@ -3,10 +3,13 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, cast, get_args
+
+import msgspec
 
 from ...memory.messages import Message
 from ...memory.text import sentences
+from ..defaults import Event
 from ..prompts import SUMMARY_HEADING
 
 _LABEL = re.compile(r"\[([^\]\n]{1,200})\] ")
@@ -49,7 +52,8 @@ def _as_object(text: str) -> dict[str, Any]:
 
 
 def _notice_type(message: Message) -> str | None:
-    return _as_object(message.text).get("type") if message.role == "user" else None
+    kind = _as_object(message.text).get("type")
+    return kind if message.role == "user" and kind in (*_WITHIN_A_TURN, *get_args(Event)) else None
 
 
 class Scene:
@@ -101,6 +105,9 @@ class Scene:
 
 def results_of(result: dict[str, Any]) -> list[Statement]:
     """The statements in a search's results, the best hit's last. The stand-in's own words are no evidence."""
-    hits: list[dict[str, str]] = result.get("results", [])
+    try:
+        hits = msgspec.convert(result.get("results"), list[dict[str, str]])
+    except msgspec.ValidationError:
+        return []
     found = (statement for hit in reversed(hits) for statement in statements(hit.get("content", ""), "note"))
     return [statement for statement in found if statement.source != "assistant"]

@@ -67,14 +67,12 @@ class Delivery(SpanProcessor):
             if not (_hand_over(request, self._sink) if self._sink else self._post(request.SerializeToString())):
                 self._spool(request.SerializeToString())
 
-    def shutdown(self) -> None:
-        if client := self.__dict__.pop("_client", None):
-            client.close()
-
     @cached_property
     def _client(self) -> httpx2.Client:
         remote = self._endpoint is not None and not is_loopback(self._endpoint.url)
-        return httpx2.Client(timeout=TIMEOUT_SECONDS, trust_env=remote)
+        # No connection is kept, so there is nothing to close and nothing for a forked process to share.
+        limits = httpx2.Limits(max_keepalive_connections=0)
+        return httpx2.Client(timeout=TIMEOUT_SECONDS, trust_env=remote, limits=limits)
 
     def _post(self, body: bytes) -> bool:
         server = self._endpoint or read_address(self._store)

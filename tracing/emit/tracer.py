@@ -47,16 +47,16 @@ class Tracer:
         provider: trace.TracerProvider | None = None,
     ) -> None:
         self.service, self._content = service, content
-        self._background = self._delivery = None
+        self._background = None
         if provider is None:
             address = ServerAddress(endpoint, token) if endpoint else None
-            self._delivery = Delivery(store_path(Path(db) if db else None), address, sink)
-            self._background = Background(after=self._delivery.send)
+            delivery = Delivery(store_path(Path(db) if db else None), address, sink)
+            self._background = Background(after=delivery.send)
             # Sampling and limits from the environment are meant for other backends, and would look like lost memory.
             limits = SpanLimits(max_span_attributes=SpanLimits.UNSET, max_span_attribute_length=SpanLimits.UNSET)
             resource = Resource.create({names.SERVICE: service})
             provider = TracerProvider(ALWAYS_ON, resource, shutdown_on_exit=False, span_limits=limits)
-            provider.add_span_processor(self._delivery)
+            provider.add_span_processor(delivery)
         self._tracer = provider.get_tracer(SCOPE)
 
     def conversation(
@@ -89,9 +89,9 @@ class Tracer:
             self._background.flush()
 
     def close(self) -> None:
-        if self._background and self._delivery:
+        """Flushes, and ends the background thread."""
+        if self._background:
             self._background.close()
-            self._delivery.shutdown()
 
     def __enter__(self) -> Self:
         return self
