@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 
 import click
 
@@ -43,6 +44,8 @@ def pagefault() -> None:
 def main() -> None:
     os.umask(0o077)  # every file that a command writes holds private conversations
     logging.basicConfig(format="pagefault: %(message)s")
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # as standard error does, where the terminal lacks a letter
     try:
         pagefault(prog_name="pagefault")
     except (PagefaultError, OSError) as error:

@@ -12,7 +12,7 @@ class Counters:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self.records = Counter({"stored": 0, "duplicate": 0, "rejected": 0})
-        self.refusals = Counter(dict.fromkeys(("400", "401", "403", "413", "415", "503"), 0))
+        self.refusals = Counter[str](dict.fromkeys(("400", "401", "403", "413", "415", "503"), 0))
 
     def add_records(self, **outcomes: int) -> None:
         with self._lock:

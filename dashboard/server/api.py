@@ -120,7 +120,7 @@ def api_routes(workspace: Workspace) -> list[Route]:
     return [
         Route("/healthz", healthz),
         Route("/metrics", metrics),
-        Route("/api/stats", _endpoint(lambda *_: store.stats())),
+        Route("/api/stats", _endpoint(lambda _request, _body: store.stats())),
         Route("/api/conversations", _endpoint(conversations)),
         Route("/api/conversation", _endpoint(conversation)),
         Route("/api/findings", _endpoint(findings)),

@@ -82,11 +82,10 @@ class Client:
 
     def requests(self, where: Filter = EVERYTHING) -> Iterator[Request]:
         """The received spans and log records of the chosen conversations; with no filter, all that there are."""
-        plan = self.operations.chunks_matching(where)
-        for ids in _batches(list(plan)):
-            for number, chunk in sorted(self.operations.chunks(ids).items()):
-                traces = plan[number]
-                yield chunk.request() if traces is None else only_traces(chunk, set(traces))
+        chunk_ids, traces = self.operations.chunks_matching(where)
+        for ids in _batches(chunk_ids):
+            for _, chunk in sorted(self.operations.chunks(ids).items()):
+                yield chunk.request() if traces is None else only_traces(chunk, traces)
 
     def findings(self, where: Filter = EVERYTHING) -> list[FindingRow]:
         return self.operations.findings(where)

@@ -17,7 +17,8 @@ def _reader(types: dict[str, pa.DataType], rows: Iterator[Sequence[object]]) -> 
 
     def batches() -> Iterator[pa.RecordBatch]:
         while batch := list(islice(rows, _ROWS_AT_ONCE)):
-            yield pa.RecordBatch.from_pydict(dict(zip(types, zip(*batch, strict=True), strict=True)), schema)
+            columns = (list(column) for column in zip(*batch, strict=True))
+            yield pa.RecordBatch.from_pydict(dict(zip(types, columns, strict=True)), schema)
 
     return pa.RecordBatchReader.from_batches(schema, batches())
 

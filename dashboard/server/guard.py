@@ -1,6 +1,7 @@
 """Decides who gets in, ahead of every route and the websocket."""
 
 import hmac
+import secrets
 from base64 import b64decode
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from .remote import PATH as OPERATIONS_PATH
 
+_OWNER_PREFIX = "pagefault-owner-"
 _HEADERS = {
     # Whatever a conversation's text might make a page ask for, the browser fetches nothing from another origin.
     "Content-Security-Policy": (
@@ -23,6 +25,10 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+
+
+def new_owner_token() -> str:
+    return _OWNER_PREFIX + secrets.token_urlsafe()
 
 
 def is_loopback(host: str) -> bool:
@@ -104,6 +110,9 @@ class Guard:
         presented = _presented_token(connection)
         if _same(presented, self.owner_token):
             return None
+        if presented.startswith(_OWNER_PREFIX):
+            # The sender means a server that had this port before, and its spans belong in that one's store.
+            return PlainTextResponse("this is another store's server", 401)
         if path.startswith(OPERATIONS_PATH):
             return PlainTextResponse("only the pagefault command on the server's machine may do this", 403)
         if self.token is None:

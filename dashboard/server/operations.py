@@ -45,7 +45,7 @@ class Operations:
     def snapshots(self, keys: list[ConversationKey]) -> list[bytes]:
         return self._store.derived.snapshots(keys)
 
-    def chunks_matching(self, where: Filter) -> dict[int, list[str] | None]:
+    def chunks_matching(self, where: Filter) -> tuple[list[int], set[str] | None]:
         return self._store.record.chunks_matching(where)
 
     def chunks(self, ids: list[int]) -> dict[int, Chunk]:

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import secrets
 import signal
 import socket
 from collections.abc import Callable, Sequence
@@ -23,7 +22,7 @@ from ..workspace import Workspace
 from .api import api_routes
 from .chores import running_chores
 from .client import open_or_reach, running_server
-from .guard import Guard, is_loopback
+from .guard import Guard, is_loopback, new_owner_token
 from .otlp_http import Receiver
 from .pages import streamlit_app
 
@@ -56,9 +55,10 @@ def serve(settings: ServerSettings, on_ready: Callable[[Workspace, str], None]) 
     with ExitStack() as running:
         _refuse_second_server(settings.store)
         listener = running.enter_context(_listen(settings.host, settings.port))
-        address = ServerAddress(_local_url(listener), secrets.token_urlsafe())
+        address = ServerAddress(_local_url(listener), new_owner_token())
         workspace = running.enter_context(closing(_open(settings, (settings.public_url or address.url).rstrip("/"))))
         alerter = Alerter(workspace.store, settings.config, settings.alert_urls, workspace.url)
+        running.callback(alerter.close)
         running.enter_context(running_chores(workspace, alerter))
         if stop_grpc := _start_grpc(workspace, settings):
             running.callback(stop_grpc)
@@ -136,6 +136,7 @@ def _start_grpc(workspace: Workspace, settings: ServerSettings) -> Callable[[], 
         return None
     if not find_spec("grpc"):
         raise PagefaultError("OTLP/gRPC needs the `grpc` extra: in a checkout, run pip install '.[grpc]'")
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # it would report a busy port in its own words too
     from .grpc import start_grpc
 
     try:

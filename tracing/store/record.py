@@ -130,13 +130,15 @@ class Record:
             cursor.execute("SELECT id, signal, body, received_ns, live FROM chunks SEMI JOIN wanted USING (id)")
             return {number: Chunk(*fields) for number, *fields in cursor.fetchall()}
 
-    def chunks_matching(self, where: Filter) -> dict[int, list[str] | None]:
-        """For each chunk with a part of the chosen conversations, the traces that are theirs; None for all of it."""
-        sql, parameters = selection.within("members", where)
-        query = f"SELECT chunk, list(DISTINCT trace_id) FROM records SEMI JOIN {sql} m USING (trace_id) GROUP BY 1"
+    def chunks_matching(self, where: Filter) -> tuple[list[int], set[str] | None]:
+        """The chunks with a part of the chosen conversations, in order, and their traces: None with no filter."""
+        members, parameters = selection.within("members", where)
         with self._database.read() as cursor:
-            cursor.execute(f"{query if parameters else 'SELECT id, NULL FROM chunks'} ORDER BY 1", parameters)
-            return dict(cursor.fetchall())
+            if not parameters:
+                return column(cursor.execute("SELECT id FROM chunks ORDER BY id")), None
+            query = f"SELECT DISTINCT chunk, trace_id FROM records SEMI JOIN {members} m USING (trace_id)"
+            rows = cursor.execute(query, parameters).fetchall()
+        return sorted({chunk for chunk, _ in rows}), {trace_id for _, trace_id in rows}
 
     def chunks_of(self, trace_ids: Iterable[str]) -> dict[str, list[int]]:
         """The ids of the chunks that hold each trace, in order."""

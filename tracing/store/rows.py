@@ -1,11 +1,12 @@
 """What goes into the store's derived tables, and what its queries return. Unknown is None."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from ..conversation import ConversationKey
 
+Nanoseconds = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
 Mark = Literal["confirmed", "dismissed"]
 Order = Literal["newest", "oldest", "errors", "turns", "tokens", "cost"]
 
@@ -15,8 +16,8 @@ class Filter(Struct, frozen=True):
 
     text: str | None = None
     """Part of the id, or of anything the person or the agent said, in any letter case."""
-    since_ns: int | None = None
-    until_ns: int | None = None
+    since_ns: Nanoseconds | None = None
+    until_ns: Nanoseconds | None = None
     service: str | None = None
     user: str | None = None
     finding: str | None = None
@@ -87,6 +88,8 @@ class FindingFacts(Struct):
 
 class FindingRow(FindingFacts):
     mark: Mark | None = None
+    model: str | None = None
+    """That of its conversation."""
 
 
 class Facets(Struct):

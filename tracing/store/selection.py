@@ -61,11 +61,12 @@ def timed(table: str, time_column: str, where: Filter) -> Selection:
 
 
 def findings(where: Filter) -> Selection:
-    """With their marks. The filter's `finding` chooses the findings themselves."""
+    """With their marks and models. The filter's `finding` chooses the findings themselves."""
     sql, parameters = timed("findings", "time_ns", replace(where, finding=None))
     return Selection(
         f"""(
-            SELECT f.* EXCLUDE (live), mark FROM {sql} f LEFT JOIN marks ON finding = key
+            SELECT f.* EXCLUDE (live), mark, c.model FROM {sql} f LEFT JOIN marks ON finding = key
+            JOIN conversations c ON c.service = f.service AND c.id = f.conversation
             WHERE $finding::VARCHAR IS NULL OR $finding IN (kind, severity)
         )""",
         parameters | {"finding": where.finding},

@@ -15,7 +15,7 @@ from ..conversation import ConversationKey
 Row = TypeVar("Row", bound=Struct)
 
 
-def stage(cursor: Cursor, name: str, **columns: Sequence[Any] | pa.Array[Any]) -> None:
+def stage(cursor: Cursor, name: str, /, **columns: Sequence[Any] | pa.Array[Any]) -> None:
     """Makes the columns a table for this cursor. Binding a long list as a parameter is a hundred times slower."""
     cursor.register(name, pa.table(columns))
 

@@ -7,6 +7,7 @@ It runs in the user's own process, on copies of the views, in a database that ca
 import re
 from collections.abc import Callable, Mapping
 from contextlib import closing
+from typing import Any, cast
 
 import duckdb
 import pyarrow as pa
@@ -62,8 +63,9 @@ def stored_view(database: Database, name: str, where: Filter) -> bytes:
     columns, (sql, parameters) = STORED_VIEWS[name], _source(name, where)
     sink = pa.BufferOutputStream()
     with database.read() as cursor:
-        reader = cursor.execute(f"SELECT {columns} FROM {sql}", parameters).to_arrow_reader(100_000)
-        with pa.ipc.new_stream(sink, reader.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as writer:
+        reader = cursor.sql(f"SELECT {columns} FROM {sql}", params=parameters).to_arrow_reader(100_000)
+        writer: Any = pa.ipc.new_stream(sink, reader.schema, options=pa.ipc.IpcWriteOptions(compression="lz4"))
+        with writer:
             for batch in reader:
                 writer.write_batch(batch)
     return sink.getvalue().to_pybytes()
@@ -76,7 +78,7 @@ class _Rereadable:
         self._read = read
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._read().__arrow_c_stream__()
+        return cast(Any, self._read()).__arrow_c_stream__()
 
 
 def run_query(query: str, views: Mapping[str, Callable[[], pa.RecordBatchReader]]) -> pa.Table:
@@ -94,7 +96,7 @@ def run_query(query: str, views: Mapping[str, Callable[[], pa.RecordBatchReader]
                 raise PagefaultError("give one SELECT statement; the store cannot be changed through SQL")
             for name in views.keys() & re.findall(r"\w+", query.lower()):
                 sandbox.register(name, _Rereadable(views[name]))
-            return sandbox.execute(query).to_arrow_table()
+            return sandbox.sql(query).to_arrow_table()
     except duckdb.Error as error:
         hint = f" The views are {', '.join(views)}." if isinstance(error, duckdb.CatalogException) else ""
         raise PagefaultError(f"{str(error).splitlines()[0]}{hint}") from error
