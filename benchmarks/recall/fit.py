@@ -11,7 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from pagefault.diagnosis.recall.asks import Ask, asks_in, prose_of
-from pagefault.diagnosis.recall.classifier import PROBE, WEIGHTS_FILE, Odds, features
+from pagefault.diagnosis.recall.classifier import PROBE, WEIGHTS_FILE, Odds
+from pagefault.diagnosis.recall.grammar import features
 from pagefault.memory.embedding import local_embedder
 
 QUESTIONS = Path(__file__).with_name("questions")
@@ -47,7 +48,8 @@ def main() -> None:
     columns = {name: column for column, name in enumerate(names)}
     grammar = sparse.lil_matrix((len(asks), len(names)))
     for row, each in enumerate(seen):
-        grammar[row, [columns[name] for name in each if name in columns]] = len(each) ** -0.5
+        for name in each.keys() & columns.keys():
+            grammar[row, columns[name]] = each[name]
     embedder = local_embedder()
     both = sparse.hstack([grammar, embedder.embed([ask.sentence for ask in asks]) * MEANING_SCALE])
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from . import wording
 from .answer import Answer
+from .corrections import current_names
 from .facts import Fact
 from .passage import RELATED, Passage
 from .question import Question
@@ -17,11 +18,10 @@ _ESSAY = 700
 def is_recall(question: Question, answer: Answer, scene: Scene, fact: Fact) -> float:
     """The probability that the question needs this fact."""
     source, relevance = fact.source, max(copy.relevance for copy in fact.copies)
-    # "What port is the gateway on?" is a recall question if someone said so, and general knowledge otherwise.
-    was_stated = source.speaker != "assistant" and source.place != "core" and (source.values or not question.dimensions)
-    prior = min(max(question.odds.recall + question.odds.lookup * (0.7 if was_stated else 0.15), 0.01), 0.97)
-    score = math.log(prior / (1 - prior)) + 9 * (min(relevance, 0.7 if was_stated and source.values else 0.6) - 0.42)
-    score += 1.0 * bool(scene.searches) + 1.0 * answer.admits
+    stated = _how_plainly_stated(question, source)
+    prior = min(max(question.odds.recall + question.odds.lookup * stated, 0.01), 0.97)
+    score = math.log(prior / (1 - prior)) + 9 * (min(relevance, 0.7 if stated > 0.5 else 0.58) - 0.42)
+    score += 1.5 * answer.admits + 2.0 * scene.search_surprise
     score -= 0.7 * (question.speaker == "person" and source.speaker == "assistant")
     if not question.has(wording.CITES_CONVERSATION):
         score -= 4.0 * scene.used_other_tool + 2.5 * question.carries_facts
@@ -29,9 +29,20 @@ def is_recall(question: Question, answer: Answer, scene: Scene, fact: Fact) -> f
     return _probability(score)
 
 
-def is_evidence(fact: Fact) -> float:
+def _how_plainly_stated(question: Question, source: Passage) -> float:
+    """ "What port is the gateway on?" is a recall question if the person said which, and general knowledge if not."""
+    if source.speaker == "assistant" or source.place == "core":
+        return 0.15
+    if question.dimensions:
+        return 0.7 if any(question.fit(value, source.text) > 0.5 for value in source.values) else 0.1
+    return 0.4 if len(question.terms) > 1 and (source.values or current_names(source, question)) else 0.1
+
+
+def is_evidence(question: Question, fact: Fact) -> float:
     """The probability that this is the fact asked for, and not merely the nearest thing that was said."""
-    return _probability(20 * (max(copy.standing for copy in fact.copies) - RELATED))
+    # Who plainly asks for something of their own has usually said it, though perhaps in other words.
+    least = RELATED - 0.06 * question.odds.recall**2
+    return _probability(20 * (max(copy.standing for copy in fact.copies) - least))
 
 
 def is_placed_right(fact: Fact, rivals: Sequence[Passage]) -> float:

@@ -13,8 +13,9 @@ from .passage import RELATED, Passage
 from .quantities import Quantity, quantities
 from .question import Question
 
-_MOST_OPERANDS = 10
+_MOST_OPERANDS = 12
 _LONGEST_READ = 20_000
+_SHORT_MESSAGE = 1200
 _DAY = 86_400
 
 
@@ -25,62 +26,75 @@ class Contradiction(NamedTuple):
 
 
 def contradiction(
-    question: Question, answer: Answer, facts: Sequence[Passage], passages: Sequence[Passage]
+    question: Question, answer: Answer, facts: Sequence[Passage], passages: Sequence[Passage], followed: Sequence[str]
 ) -> Contradiction | None:
-    """`facts` were all in the prompt, the best first."""
+    """`facts` were all in the prompt, the best first. `followed` is text that the agent reached by way of them."""
     best = facts[0].relevance
     support = [each for each in passages if each.in_prompt and each.relevance >= max(RELATED, best - 0.4)]
-    if not answer.claims or not (question.dimensions or facts[0].values):
-        return _other_name(question, answer, facts, support)
-    known = [
-        value for text in {each.message for each in (*facts, *support)} for value in quantities(text[:_LONGEST_READ])
-    ]
+    texts = {*followed, *(fact.message for fact in facts), *map(_surroundings, support)}
+    known = [*question.given, *(value for text in texts for value in quantities(text[:_LONGEST_READ]))]
     # Other statements on the subject may be further parts of the fact, whatever the question's wording.
-    messages = {fact.message for fact in facts}
-    peers = [each for each in support if each.speaker != "assistant" and each.relevance >= best - 0.2]
-    peers = [each for each in peers if each.message not in messages]
-    return _other_interval(question, answer, facts, known) or _other_value(
-        question, answer, facts, peers, support, known
-    )
+    least = 0.0 if question.has(wording.GATHERS_FACTS) else best - 0.2
+    peers = [each for each in support if each.speaker != "assistant" and each.relevance >= least]
+    peers = list({each.message: each for each in peers if all(each.message != fact.message for fact in facts)}.values())
+    if rival := _rival(question, answer, facts, support):
+        claim, value = rival
+        if any(claim.is_like(each) and claim.matches(each) for each in known):
+            return None
+        if _may_follow(question, claim, value, facts, peers):
+            return None
+        return Contradiction(claim.text, value.text, 0.75 if peers or len(facts) > 1 else 0.95)
+    if answer.claims and question.dimensions:
+        return _other_interval(question, answer, facts, known)
+    return _other_name(question, answer, facts, texts)
 
 
-def _other_value(
-    question: Question,
-    answer: Answer,
-    facts: Sequence[Passage],
-    peers: Sequence[Passage],
-    support: Sequence[Passage],
-    known: Sequence[Quantity],
-) -> Contradiction | None:
+def _surroundings(passage: Passage) -> str:
+    return passage.message if len(passage.message) < _SHORT_MESSAGE else passage.text
+
+
+def _rival(
+    question: Question, answer: Answer, facts: Sequence[Passage], support: Sequence[Passage]
+) -> tuple[Quantity, Quantity] | None:
+    """The answer's leading claim, and the value that the facts have in its place."""
     stated = [value for fact in facts for value in fact.values]
     stated = stated or [value for each in support if each.message == facts[0].message for value in each.values]
-    rivals = [(claim, value) for claim in answer.claims for value in stated if claim.is_like(value)]
-    claims = list(dict.fromkeys(claim for claim, _ in rivals))
-    if not rivals or any(claim.is_like(value) and claim.matches(value) for claim in claims for value in known):
-        return None
-    claim, value = max(rivals, key=lambda pair: pair[0].unit == pair[1].unit)
+    nearby = [*question.given, *(value for fact in facts for value in quantities(_surroundings(fact)))]
+    for claim in quantities(answer.text):
+        if any(claim.is_like(own) and claim.matches(own) for own in question.given):
+            continue
+        same_thing = [value for value in nearby if claim.counts and value.counts == claim.counts]
+        alike = [value for value in stated if claim.is_like(value)] if claim in answer.claims else []
+        if rivals := same_thing or alike:
+            return claim, max(rivals, key=lambda value: (value.unit == claim.unit, value in stated))
+    return None
+
+
+def _may_follow(
+    question: Question, claim: Quantity, value: Quantity, facts: Sequence[Passage], peers: Sequence[Passage]
+) -> bool:
+    """Whether the claim may have been worked out rightly from what was said."""
     parts = [*facts, *peers]
     several = len(parts) > 1
+    if "code" in question.dimensions:
+        return False
     if len(facts) > 1 and not all(fact.values for fact in facts):
-        return None
+        return True
     # The time that passed between two messages is not in their text.
     if question.has(wording.ELAPSED_TIME) and (several or claim.unit != value.unit):
-        return None
+        return True
     # Things are often counted by naming them, one or two to a message.
     if several and not claim.unit and question.has(wording.COUNTS):
         counted = [max((each.value for each in part.values), default=1) for part in parts]
         is_open = question.has(wording.GATHERS_FACTS) and not all(part.values for part in parts)
         if min(counted) <= claim.value <= (20 if is_open else min(sum(counted), 20)):
-            return None
+            return True
     calculates = question.has(wording.CALCULATES) or (several and claim.dimension == "money")
-    texts = [part.message if several or calculates else part.text for part in parts]
-    operands = [each for part in parts for each in quantities(part.text)] + list(question.given)
-    operands += [each for text in texts if len(text) < 1000 for each in quantities(text)]
-    operands = list({(each.text, each.start): each for each in operands}.values())[:_MOST_OPERANDS]
-    for each in claims if "code" not in question.dimensions else ():
-        if any(_is_close(result, each) for result in _results(each, operands, products=calculates)):
-            return None
-    return Contradiction(claim.text, value.text, 0.75 if several or calculates else 0.95)
+    texts = [_surroundings(part) if several or calculates else part.text for part in parts]
+    operands = [*(each for text in texts for each in quantities(text)), *question.given]
+    if claim.counts and claim.counts == value.counts and not (several or calculates):
+        operands = [each for each in operands if each.counts in (claim.counts, None)]
+    return any(_is_close(result, claim) for result in _results(claim, operands[:_MOST_OPERANDS], products=calculates))
 
 
 def _other_interval(
@@ -99,14 +113,12 @@ def _other_interval(
     return Contradiction(claims[0].text, f"{dated[0][0].text} and {dated[1][0].text}", 0.8)
 
 
-def _other_name(
-    question: Question, answer: Answer, facts: Sequence[Passage], support: Sequence[Passage]
-) -> Contradiction | None:
+def _other_name(question: Question, answer: Answer, facts: Sequence[Passage], texts: set[str]) -> Contradiction | None:
     """A name from nowhere, in an answer that takes none of the fact's own."""
-    known = question.stems.union(*(stems(each.message[:_LONGEST_READ]) for each in (*facts, *support)))
-    offered = [name for name in wording.NAME.findall(answer.text) if set(stems(name)) - known]
+    known = frozenset[str]().union(*(stems(text[:_LONGEST_READ]) for text in texts))
+    offered = [name for name in wording.NAME.findall(answer.text) if set(stems(name)) - known - question.stems]
     stated = [name for name in wording.NAME.findall(facts[0].text) if set(stems(name)) - question.stems]
-    taken = any(answer.drawn_from(each) > 0.6 for each in (*facts, *support))
+    taken = len(answer.news & known) >= min(len(answer.news), 3)
     if offered and stated and len(facts) == 1 and not taken and answer.news.isdisjoint(stems(" ".join(stated))):
         return Contradiction(offered[0], stated[0], 0.7)
     return None

@@ -1,26 +1,27 @@
 """The cascade: a cheap filter on every turn, and models only for likely recall questions and their shortlists."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from ...memory.embedding import local_embedder
-from ...tracing.conversation import Conversation, ConversationKey, Turn
-from ...tracing.events import Search, Write
+from ...tracing.conversation import Conversation, ConversationKey
 from ..findings import Recall
+from . import wording
 from .answer import Answer
-from .asks import asks_in, prose_of
+from .asks import Ask, asks_in, prose_of
 from .classifier import check_embedder, odds_of
 from .history import Histories, History
 from .language import is_foreign
 from .retrieval import Retrieval
 from .question import Question, read_question
-from .scene import Scene, scene_of
+from .scene import Activity, Scene, scene_of
 from .settings import DiagnosisSettings
 from .verdict import decide
 
-_UNLIKELY = 0.94
+_UNLIKELY = 0.92
 """A question that is this likely to be of another kind is dropped."""
+_VERY_UNLIKELY = 0.98
+"""The same, where the agent itself went looking in its memory or said that it did not know."""
 _MOST_ASKS = 12
 _CONVINCING = 0.6
 """The relevance at which the person's own words here spare a look at their earlier conversations."""
@@ -45,37 +46,31 @@ class RecallJudge:
 
         `earlier` gives the same user's earlier conversations, oldest first, and is called only when needed.
         """
+        activity, earlier = cache(lambda: Activity(conversation)), cache(earlier)
         recalls: list[Recall] = []
-        asked: list[tuple[Turn, int, Question]] = []
         for turn in conversation.turns[first_turn - 1 :]:
             if turn.question is None or (turn.gap and turn.gap.what == "content"):
                 reason = turn.gap.remedy if turn.gap else "The person's message was not recorded."
                 recalls.append(Recall(turn.number, "cannot_judge", 1.0, reason))
             elif is_foreign(prose := prose_of(conversation.entries[turn.question].message.text)):
                 recalls.append(Recall(turn.number, "cannot_judge", 1.0, "Only English can be judged."))
-            elif question := self._question_in(prose):
-                asked.append((turn, turn.question, question))
-        if not asked:
-            return recalls
+            elif asks := asks_in(prose):
+                tried = activity().search_surprise(turn.number) > 0.5 or wording.ADMITS.search(
+                    (turn.answer or "")[:200]
+                )
+                if question := self._likeliest(asks, _VERY_UNLIKELY if tried else _UNLIKELY):
+                    scene = scene_of(conversation, turn, turn.question, activity())
+                    recalls += filter(None, [self._verdict(question, scene, earlier)])
+        return recalls
 
-        events: defaultdict[int, list[Search | Write]] = defaultdict(list)
-        for event in conversation.events:
-            if isinstance(event, Search | Write):
-                events[event.turn].append(event)
-        earlier = cache(earlier)
-        for turn, entry, question in asked:
-            if recall := self._verdict(question, scene_of(conversation, turn, entry, events[turn.number]), earlier):
-                recalls.append(recall)
-        return sorted(recalls, key=lambda recall: recall.turn)
-
-    def _question_in(self, prose: str) -> Question | None:
-        asks = [ask for ask in asks_in(prose)[-_MOST_ASKS:] if odds_of(ask).other < _UNLIKELY]
+    def _likeliest(self, asks: Sequence[Ask], unlikely: float) -> Question | None:
+        asks = [ask for ask in asks[-_MOST_ASKS:] if odds_of(ask).other < unlikely]
         if not asks:
             return None
         self.load()
         odds = map(odds_of, asks, self._embedder.embed([ask.sentence for ask in asks]))
         ask, best = min(zip(asks, odds, strict=True), key=lambda pair: pair[1].other)
-        return read_question(ask, best) if best.other < _UNLIKELY else None
+        return read_question(ask, best) if best.other < unlikely else None
 
     def _verdict(
         self, question: Question, scene: Scene, earlier: Callable[[], Sequence[Conversation]]

@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import Struct
 from text_to_num import text2num  # pyright: ignore[reportUnknownVariableType]
 
+from ...memory.text import stem
 from .units import UNITS, Unit
 
 Form = Literal["number", "ordinal", "date", "time", "code"]
@@ -27,6 +28,8 @@ class Quantity(Struct, frozen=True, gc=False):
     unit: Unit | None = None
     parts: tuple[str | None, ...] = ()
     """A date's year, month and day; a time's "a" or "p"; a code's characters. None where the text does not say."""
+    counts: str | None = None
+    """The stem of the word after a bare number: "shirt" in "7 shirts"."""
 
     @property
     def dimension(self) -> str:
@@ -45,6 +48,8 @@ class Quantity(Struct, frozen=True, gc=False):
 
     def is_like(self, other: "Quantity") -> bool:
         """Whether one could stand in the other's place, be it equal or not."""
+        if {self.form, other.form} == {"date", "ordinal"}:
+            return True
         if {self.dimension, other.dimension} == {"number", "code"}:
             return "." in self.text and "." in other.text
         return self.dimension == other.dimension or (self.form == other.form and not (self.unit and other.unit))
@@ -98,7 +103,7 @@ _PATTERN = re.compile(
     | (?P<month>{_MONTH})\.?(?:\s(?:the\s)?(?P<day>{_DAY})(?:,?\s(?P<year>{_YEAR}))?|,?\s(?P<month_year>{_YEAR}))
     | (?P<day_first>{_DAY})\s(?:of\s)?(?P<month_last>{_MONTH})(?:,?\s(?P<year_last>{_YEAR}))?
     | (?P<hour>\d?\d):(?P<minute>[0-5]\d)(?!\d)(?::\d\d)?{_MERIDIEM.format("half")}?
-    | (?P<full_hour>1[0-2]|0?\d)(?:\.(?P<dot_minute>[0-5]\d))?{_MERIDIEM.format("full_half")}
+    | (?P<full_hour>\d?\d)(?:\.(?P<dot_minute>[0-5]\d))?{_MERIDIEM.format("full_half")}
     | (?P<noon>noon|midday|midnight)\b
     | v?(?P<version>\d+(?:\.\d+){{2,}}|\d{{3}}(?:-\d{{3,}})+)\b
     | (?P<ordinal>\d{{1,6}})(?:st|nd|rd|th)\b
@@ -113,6 +118,7 @@ _PATTERN = re.compile(
 _HALF = re.compile(r"\sand\sa\shalf\b")
 _SCALE = re.compile(r"(?:[kKM]|bn|\s(?:thousand|grand|million|billion|dozen))\b")
 _UNIT = re.compile(r"[\s-]?(%|[€£]|[^\W\d]+\b(?!'))")
+_NEXT_WORD = re.compile(r"\**[ -]\**([A-Za-z]{3,30})\b")
 _LIST_MARKER = re.compile(r"(?:^|\n)[ \t*#]*$")
 _PRONOUN_ONE = re.compile(r"\b(?:the|this|that|which|no|any|each|every|new|old|other|another|good|a \w+)\s$", re.I)
 
@@ -141,7 +147,7 @@ def _read(match: re.Match[str]) -> Quantity | None:
     if match["digits"] or match["words"] or match["shorthand"]:
         return _amount(match)
     if match["ordinal"]:
-        return Quantity(*place, "ordinal", float(match["ordinal"]))
+        return Quantity(*place, "ordinal", float(match["ordinal"]), counts=_counted(match.string, match.end()))
     if code := match["code"] or match["version"]:
         return Quantity(*place, "code", parts=(code.lower().replace("-", ""),))
     if match["noon"]:
@@ -189,7 +195,12 @@ def _amount(match: re.Match[str]) -> Quantity | None:
     unit = UNITS[match["currency"].strip().lower()] if match["currency"] else None
     if not unit and (word := _UNIT.match(text, end)) and (unit := UNITS.get(word[1].lower())):
         end = word.end()
-    return Quantity(text[start:end], start, end, "number", value, unit)
+    return Quantity(text[start:end], start, end, "number", value, unit, counts=None if unit else _counted(text, end))
+
+
+def _counted(text: str, end: int) -> str | None:
+    word = _NEXT_WORD.match(text, end)
+    return word and stem(word[1].lower())
 
 
 def _number_words(match: re.Match[str]) -> tuple[float, int]:

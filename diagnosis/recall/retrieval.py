@@ -183,8 +183,10 @@ class Retrieval:
         # Its own long replies hold so many words and values that a match with one means less.
         if passage.speaker == "assistant" and self._question.speaker == "person":
             return 0.15 * drawn
-        fits = passage.relevance >= RELATED and (passage.values or not self._question.dimensions)
-        return 0.25 * drawn + (self._head_start if fits else 0.03)
+        fits = min(max((passage.relevance - RELATED) / 0.15, 0), 1) * bool(
+            passage.values or not self._question.dimensions
+        )
+        return 0.25 * drawn + max(self._head_start * fits, 0.02)
 
 
 def _doubt(question: Question, passage: Passage) -> float:

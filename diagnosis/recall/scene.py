@@ -1,5 +1,7 @@
 """What the agent had before it, and what it did, in one turn."""
 
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -22,6 +24,7 @@ class Scene:
     supplied: list[tuple[Place, str]]
     """The rest of that prompt, and what the turn's searches returned."""
     searches: Sequence[Search]
+    search_surprise: float
     used_other_tool: bool
 
     @property
@@ -40,8 +43,28 @@ class Scene:
         return "The model call that answered was not recorded." if unrecorded else None
 
 
-def scene_of(conversation: Conversation, turn: Turn, question: int, events: Sequence[Search | Write]) -> Scene:
-    """`events` are those of this turn."""
+class Activity:
+    """A conversation's memory searches and writes, by turn."""
+
+    def __init__(self, conversation: Conversation) -> None:
+        self._events: defaultdict[int, list[Search | Write]] = defaultdict(list)
+        for event in conversation.events:
+            if isinstance(event, Search | Write):
+                self._events[event.turn].append(event)
+        self._searching_turns = sorted(turn for turn in self._events if self.searches(turn))
+
+    def searches(self, turn: int) -> list[Search]:
+        return [event for event in self._events.get(turn, ()) if isinstance(event, Search)]
+
+    def tools(self, turn: int) -> set[str]:
+        return {event.tool for event in self._events.get(turn, ())}
+
+    def search_surprise(self, turn: int) -> float:
+        """0 for no search. A search says less, down to nothing, the more of the turns before had one too."""
+        return 1 - bisect_left(self._searching_turns, turn) / turn if self.searches(turn) else 0.0
+
+
+def scene_of(conversation: Conversation, turn: Turn, question: int, activity: Activity) -> Scene:
     entries = conversation.entries
     calls = [conversation.calls[index] for index in turn.calls]
     runs = calls[-1].prompt if calls else _likely_prompt(conversation, turn, question)
@@ -49,7 +72,7 @@ def scene_of(conversation: Conversation, turn: Turn, question: int, events: Sequ
     for start, stop in runs:
         seen[start:stop] = True
 
-    searches = [event for event in events if isinstance(event, Search)]
+    searches = activity.searches(turn.number)
     listed = {search.result for search in searches if search.hits is not None}
     supplied: list[tuple[Place, str]] = [("recalled", hit.text) for search in searches for hit in search.hits or ()]
     results = {search.result for search in searches}
@@ -62,10 +85,10 @@ def scene_of(conversation: Conversation, turn: Turn, question: int, events: Sequ
         elif index > question and entry.kind == "tool_result" and index not in listed:
             supplied.append(("recalled" if index in results else "window", entry.message.text))
 
-    memory_tools = {event.tool for event in events}
     # The last call's tool, if any, is the one that delivers the answer.
     used = {tool.name for call in calls[:-1] for index in call.output for tool in entries[index].message.tool_calls}
-    return Scene(conversation, turn, question, seen[:question], supplied, searches, bool(used - memory_tools))
+    surprise, used_other = activity.search_surprise(turn.number), bool(used - activity.tools(turn.number))
+    return Scene(conversation, turn, question, seen[:question], supplied, searches, surprise, used_other)
 
 
 def _likely_prompt(conversation: Conversation, turn: Turn, question: int) -> list[tuple[int, int]]:

@@ -38,7 +38,7 @@ def decide(question: Question, answer: Answer, scene: Scene, passages: Sequence[
     `passages` are in the order said, after those of unknown age.
     """
     facts = [trace(each, passages, question) for each in choose(question, answer, passages)]
-    if not facts or (is_evidence := belief.is_evidence(facts[0])) < 0.5:
+    if not facts or (is_evidence := belief.is_evidence(question, facts[0])) < 0.5:
         return _without_evidence(question, answer, scene, passages)
     if (is_recall := belief.is_recall(question, answer, scene, facts[0])) < 0.5:
         return None
@@ -90,7 +90,9 @@ def _rule(
 
     held = [fact.in_prompt or fact.source for fact in facts]
     place = _PLACES[held[0].place]
-    if clash := contradiction(question, answer, held, passages):
+    # In a chain of searches, each result leads to the next, and the last may share no word with the question.
+    followed = [hit.text for search in scene.searches[1:] for hit in search.hits or ()]
+    if clash := contradiction(question, answer, held, passages, followed):
         reason = f'The answer says "{clash.claimed}", but "{clash.stated}" was in {place}.'
         return _Ruling("ignored_evidence", reason, best, clash.certainty)
     if answer.admits and not answer.claims and len(held) == 1 and held[0].values and held[0].relevance >= _UNMISTAKABLE:
@@ -106,8 +108,8 @@ def _rule(
 
 def _without_evidence(question: Question, answer: Answer, scene: Scene, passages: Sequence[Passage]) -> Recall | None:
     """Flags a plain reference to the past that the prompt cannot answer and that nothing was asked to."""
-    asks_past_value = question.has(wording.OWN_PAST) and (question.dimensions or answer.admits)
-    if question.odds.recall < 0.8 or not (question.has(wording.CITES_CONVERSATION) or asks_past_value):
+    asks_own_past = question.has(wording.OWN_PAST) and not (question.has(wording.YES_OR_NO) or question.carries_facts)
+    if question.odds.recall < 0.8 or not (question.has(wording.CITES_CONVERSATION) or asks_own_past):
         return None
     number, numeric = scene.turn.number, bool(question.dimensions)
     if source := next((each for each in passages if each.in_prompt and answer.drawn_from(each) > 0.6), None):

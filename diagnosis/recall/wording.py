@@ -17,8 +17,10 @@ CITES_CONVERSATION = _any_of(
     | (?:our|previous|earlier|last)\s(?:conversation|chat|discussion|session|exchange)s? | again\s?\?"""
 )
 OWN_PAST = _any_of(
-    r"(?:did|had|have|was|were)\s(?:i|we) | (?:was|were|did)\s(?:my|our|the\b.*\b(?:i|we|my|our)) | did.*\b(?:me|my|i)"
+    r"""(?:did|had|have|was|were)\s(?:i|we) | (?:was|were|did)\s(?:my|our)
+    | (?:what|which|when|where|who|how)\s(?:\w+\s){0,3}(?<!\si\s)(?<!\swe\s)(?:was|were|did)\s[^,.]{0,80}\b(?:i|we|me|my|our)"""
 )
+YES_OR_NO = re.compile(r"^\W*(?:did|do|does|have|has|had|was|were|is|are|am|can|could|will|would|should|why)\b", re.I)
 ASKS_ASSISTANT = _any_of(
     rf"did\syou | you(?:'ve|'d)?\s(?:\w+\s)?{_SAID} | your\s(?:\w+\s)?(?:\w+tion|advice|answer|list|plan)"
 )
@@ -43,7 +45,7 @@ CALCULATES = _any_of(
     |work\sout|calculate|will|would|enough|in\stotal|altogether|combined|until|for\seach|apiece"""
 )
 ELAPSED_TIME = _any_of(
-    r"ago|since|passed|between|until|how\s(?:long|many\s\w+)\s(?:had|have|has|before|after)|how\sold"
+    r"ago|since|passed|elapsed|between|until|how\s(?:old|long|many\s\w+)\b.{0,200}\b(?:when|before|after)"
 )
 ASKS_OLD_VALUE = _any_of(
     r"original\w*|initial\w*|previous\w*(?!\s(?:conversation|chat))|at\sfirst|first|old(?!\s(?:is|am|are))|former\w*|used\sto|before\s\w+"
