@@ -84,8 +84,9 @@ def command(
       pagefault sweep traces/ --budgets 2000-16000:2000 --policy flush
     """
     from ..diagnosis.diagnose import diagnose_all
+    from ..diagnosis.pricing import named_rates
     from ..diagnosis.whatif.profile import profile_of
-    from ..diagnosis.whatif.sweep import named_rates, recommend, sweep
+    from ..diagnosis.whatif.sweep import recommend, sweep
     from ..memory.errors import PagefaultError
     from ..tracing.config import load_config
     from .terminal import err, plain, print_json, progress
@@ -94,7 +95,7 @@ def command(
     if budgets if policy == "messages" else windows:
         raise click.UsageError("--windows goes with --policy messages, and --budgets with --policy tokens or flush")
     if price_as:
-        named_rates(price_as)
+        named_rates(price_as)  # Refuses an unknown model before the long work.
     settings = load_config(config)
     conversations, problems = inputs.read_conversations(paths, "all", settings)
     with progress() as bar:
@@ -135,7 +136,9 @@ def _print_table(results: "list[WindowResult]", policy: "Policy", best: "WindowR
         cells = [f"{result.size:,}", f"{result.in_view:,} of {result.questions:,}"]
         cells += [f"{about}{result.last_call_tokens:,}", f"{about}{result.total_tokens:,}"]
         cells += [f"{about}{dollars(cost)}" for cost in (result.cost, result.cached_cost) if cost is not None]
-        marks = ["current"] * bool(result.current) + ["← best"] * (result is best)
+        marks = (
+            ["current"] * bool(result.current) + ["← best"] * (result is best) + ["too long"] * bool(result.overflows)
+        )
         table.add_row(*cells, " ".join(marks), style="bold green" if result is best else None)
     out.print(table)
 
@@ -148,9 +151,10 @@ def _print_notes(
 
     first, unit = results[0], "messages" if policy == "messages" else "tokens"
     if best:
-        out.print(f"Cheapest with {target * 100:g}% of recall questions in view: {best.size:,} {unit}.", style="bold")
+        measure = "Fewest tokens" if first.cost is None or first.unpriced_calls else "Lowest cached cost"
+        out.print(f"{measure} with {target * 100:g}% of recall questions in view: {best.size:,} {unit}.", style="bold")
     elif first.questions:
-        most = max(result.in_view for result in results)
+        most = max((result.in_view for result in results if not result.overflows), default=0)
         out.print(
             f"No size here keeps {target * 100:g}% in view; the most is {most:,} of {first.questions:,}.", style="bold"
         )
@@ -161,6 +165,7 @@ def _print_notes(
         (first.unjudged, f"Turns left out because they could not be judged: {first.unjudged:,}."),
         (first.cost is None, "No price is known for the model; name one with --price-as to see costs."),
         (first.cost is not None and first.unpriced_calls, f"Calls with no price, left out: {first.unpriced_calls:,}."),
+        (results[-1].overflows, "Too long: some prompt would be past the model's context limit."),
         (price_as, f"Priced as if {price_as} had served every call."),
         (any(result.estimated for result in results), "~ rests on an estimate of the summary's length."),
         (True, CAVEAT),

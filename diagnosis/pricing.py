@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from ..memory.errors import PagefaultError
 from ..tracing.conversation import ModelCall
 from ..tracing.names import STAND_IN_MODEL
 
@@ -43,6 +44,12 @@ def rates(model: str | None, provider: str | None = None, time_ns: int | None = 
     return _rates(model, provider, (time_ns or now_ns()) // _PRICE_PERIOD_NS)
 
 
+def named_rates(model: str) -> Rates:
+    if (found := rates(model)) is None:
+        raise PagefaultError(f"no price is known for the model {model!r}; try one like {', '.join(EXAMPLE_MODELS)}")
+    return found
+
+
 def call_cost(call: ModelCall) -> float | None:
     """In US dollars, from the provider's counts. None where the price or the prompt's size is unknown."""
     usage = call.usage
@@ -59,7 +66,11 @@ def context_limit(call: ModelCall) -> int | None:
     """As stated in the trace, or else as the price list has it."""
     if call.context_limit is not None:
         return call.context_limit
-    info = _find(call.model, call.provider)
+    return listed_limit(call.model, call.provider)
+
+
+def listed_limit(model: str | None, provider: str | None = None) -> int | None:
+    info = _find(model, provider)
     return info.context_window if info else None
 
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 from ..memory.embedding import Embedder
-from ..memory.rankers import RANKERS, Ranked, Ranker, archived_text, make_ranker, shared_words
+from ..memory.rankers import RANKERS, Ranker, archived_text, make_ranker, shared_words
 from ..tracing.conversation import Conversation
 from ..tracing.events import Search
 from .findings import Diagnosed, Fix, Recall
@@ -69,15 +69,11 @@ class SearchLab:
 
     def archive(self, turn: int) -> list[int]:
         """The earlier messages that were outside the prompt when the turn began."""
-        asked = self._conversation.turns[turn - 1]
-        if asked.question is None or not asked.calls:
-            return []
-        call = self._conversation.calls[asked.calls[0]]
-        return [entry for entry in self._entries[: bisect_left(self._entries, asked.question)] if not call.saw(entry)]
+        return [self._entries[position] for position in self._archived(turn)]
 
     def missing(self, recall: Recall) -> list[int]:
         """The evidence that a search had to find."""
-        archive = set(self.archive(recall.turn))
+        archive = self.archive(recall.turn)
         cited = [evidence.entry for evidence in recall.evidence if evidence.conversation is None]
         return [entry for entry in recall.needed or cited[:1] if entry in archive]
 
@@ -85,10 +81,10 @@ class SearchLab:
         return list(dict.fromkeys(search.query for search in self._searches[turn] if search.query))
 
     def run(self, ranker: str, turn: int, query: str, evidence: Sequence[int]) -> RankerResult:
-        archive = self.archive(turn)
-        ranked = [(self._entries[position], score) for position, score in self._rank(ranker, archive, query)]
+        archive = self._archived(turn)
+        ranked = self._rank(ranker, archive, query, len(archive))
         ranks = [rank for rank, (entry, _) in enumerate(ranked, 1) if entry in evidence]
-        limit = max([RESULTS, *(len(search.hits or ()) for search in self._searches[turn])])
+        limit = self._limit(turn)
         return RankerResult(
             ranker=ranker,
             archive_size=len(archive),
@@ -107,28 +103,43 @@ class SearchLab:
         turn, evidence = recall.turn, self.missing(recall)
         if not evidence:
             return None
-        question = self._conversation.turns[turn - 1].question
+        archive, question = self._archived(turn), self._conversation.turns[turn - 1].question
         in_own_words = [] if question is None else [self._conversation.entries[question].message.text]
         for queries, reworded in ((self.queries(turn), False), (in_own_words, True)):
             for ranker, remedy in _REMEDIES.items():
                 if ranker == self._conversation.ranker and not reworded:
                     continue
                 for query in queries:
-                    if (result := self.run(ranker, turn, query, evidence)).found:
+                    found = [entry for entry, _ in self._rank(ranker, archive, query, self._limit(turn))]
+                    if set(evidence) <= set(found):
                         how = "Search with the user's question as the query" if reworded else "Keep the query"
-                        place = f"{result.evidence_rank} of {result.archive_size:,}"
+                        place = f"{1 + min(map(found.index, evidence))} of {len(archive):,}"
                         return Fix(f"{how}, and use {remedy}: it ranks the fact {place}.", ranker=ranker, query=query)
         return None
+
+    def _archived(self, turn: int) -> list[int]:
+        """As positions in `_entries`: the gaps between the runs of the prompt, up to the question."""
+        asked = self._conversation.turns[turn - 1]
+        if asked.question is None or not asked.calls:
+            return []
+        positions: list[int] = []
+        gap = 0
+        for start, stop in (*sorted(self._conversation.calls[asked.calls[0]].prompt), (asked.question, 0)):
+            positions += range(bisect_left(self._entries, gap), bisect_left(self._entries, min(start, asked.question)))
+            gap = max(gap, stop)
+        return positions
+
+    def _limit(self, turn: int) -> int:
+        return max([RESULTS, *(len(search.hits or ()) for search in self._searches[turn])])
 
     def _text(self, entry: int) -> str:
         return archived_text(self._conversation.entries[entry].message)
 
-    def _rank(self, name: str, archive: list[int], query: str) -> list[Ranked]:
+    def _rank(self, name: str, archive: list[int], query: str, limit: int) -> list[tuple[int, float]]:
         """The index holds exactly the entries up to the archive's last, so later turns cannot sway the scores."""
         if not archive:
             return []
-        among = [bisect_left(self._entries, entry) for entry in archive]
-        count = among[-1] + 1
+        count = archive[-1] + 1
         ranker, indexed = self._rankers.get(name, (None, 0))
         if ranker is None or indexed > count:
             ranker, indexed = make_ranker(name, self._embedder), 0
@@ -137,7 +148,7 @@ class SearchLab:
         times = (turns[max(0, entries[entry].turn - 1)].start_ns for entry in new)
         ranker.add([self._text(entry) for entry in new], [datetime.fromtimestamp(t / 1e9, UTC).date() for t in times])
         self._rankers[name] = ranker, count
-        return ranker.search(query, len(among), among)
+        return [(self._entries[position], score) for position, score in ranker.search(query, limit, archive)]
 
 
 def misses_fixed(diagnosed: Iterable[Diagnosed], embedder: Embedder | None = None) -> MissesFixed:

@@ -5,39 +5,45 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..pricing import Rates, rates
+from ..pricing import Rates, listed_limit, named_rates, rates
 from .batch import Batch, Ints, joined
 from .replay import Prompts
 
 MIN_CACHED_TOKENS = 1024
 """Providers cache no shorter prefix."""
 
-_FREE = Rates(0, 0, 0, 0)
+_UNPRICED = Rates(0, 0, 0, 0)
+_NO_LIMIT = 1 << 62
 
 
 class Bill(NamedTuple):
     last_call_tokens: int
     """Summed over conversations, like the rest."""
     total_tokens: int
+    overflows: int
     cost: float
     cached_cost: float
 
 
 class Biller:
-    def __init__(self, batch: Batch, price_as: Rates | None) -> None:
+    def __init__(self, batch: Batch, price_as: str | None = None) -> None:
         self._batch = batch
-        numbers: dict[Rates, int] = {_FREE: 0}
+        numbers: dict[tuple[Rates, int | None], int] = {}
+        as_if = (named_rates(price_as), listed_limit(price_as)) if price_as else None
         chosen = [
-            numbers.setdefault(price_as or rates(model, provider, profile.start_ns) or _FREE, len(numbers))
+            numbers.setdefault(
+                as_if or (rates(*model, profile.start_ns) or _UNPRICED, listed_limit(*model)), len(numbers)
+            )
             for profile in batch.profiles
-            for model, provider in profile.models
+            for model in profile.models
         ]
         model_counts = joined([[len(profile.models) for profile in batch.profiles]])
         first_models = np.repeat(np.cumsum(model_counts) - model_counts, batch.call_counts)
-        self._listed = list(numbers)
-        self._choice = joined([chosen])[first_models + joined(p.model_indices for p in batch.profiles)]
-        self.unpriced_calls = int(np.count_nonzero(self._choice == 0))
+        self._choice = joined([chosen])[first_models + joined(profile.model_indices for profile in batch.profiles)]
+        self._listed = [listed for listed, _ in numbers]
+        self.unpriced_calls = int(np.array([listed == _UNPRICED for listed in self._listed])[self._choice].sum())
         self._base = np.array([_row(listed) for listed in self._listed])[self._choice].T.copy()
+        self._limits = joined([[limit or _NO_LIMIT for _, limit in numbers]])[self._choice]
         self._fixed = batch.in_tokens(batch.fixed) + batch.unseen
         self._outputs = batch.in_tokens(batch.outputs)
 
@@ -61,10 +67,11 @@ class Biller:
             others += _total(batch.in_tokens(evicted + prompts.summary[flushes - 1]), fresh[flushes])
             others += _total(batch.in_tokens(prompts.summary[flushes]), output[flushes])
 
-        on_a_miss = np.where(tokens >= MIN_CACHED_TOKENS, write, fresh)
+        on_a_miss: NDArray[np.float64] = np.where(tokens >= MIN_CACHED_TOKENS, write, fresh)
         return Bill(
             last_call_tokens=int(tokens[batch.last_calls].sum()),
             total_tokens=int(tokens.sum()),
+            overflows=int(np.count_nonzero(tokens > self._limits)),
             cost=others + _total(tokens, fresh),
             cached_cost=others + _total(cached, read) + _total(tokens - cached, on_a_miss),
         )

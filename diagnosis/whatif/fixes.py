@@ -10,36 +10,41 @@ from ..token_parts import PromptSum, toolset_tokens
 from .batch import Batch
 from .billing import Biller
 from .profile import profile_of, replayed_calls, windowed
-from .replay import Prompts, distances, slide
+from .replay import Prompts, distances, replay, slide
 
 
 def window_fixes(conversation: Conversation, recalls: Sequence[Recall]) -> dict[int, Fix]:
-    """By turn, for the questions that a larger window would have helped. The conversation is read once for all."""
+    """By turn, for the questions that a larger window would have helped, within the context limit of the model."""
     recalls = windowed(conversation, recalls)
     if not recalls:
         return {}
-    batch = Batch([profile_of(conversation, recalls)])
-    biller = Biller(batch, None)
+    profile = profile_of(conversation, recalls)
+    batch = Batch([profile])
+    biller = Biller(batch)
 
     # The comparison is with the prompts as they really were, whatever policy made them.
     calls = replayed_calls(conversation)
     sizes, toolsets = PromptSum(entry.tokens for entry in conversation.entries), toolset_tokens(conversation)
     actual = np.array([sizes.of(c.call) + (0 if c.call.tools is None else toolsets[c.call.tools]) for c in calls])
-    recorded = np.array([call.recorded for call in calls])
+    known = np.array([call.recorded for call in calls])
+    if profile.setting:
+        (current,) = replay(batch, profile.setting.policy, [profile.setting.size])
+        actual, known = np.where(known, actual, current.lengths), np.ones_like(known)
 
     fixes: dict[int, Fix] = {}
     for recall, call, size in zip(recalls, batch.asking_call, distances(batch, "messages").tolist(), strict=True):
         prompts = slide(batch, "messages", size)
         after = prompts.lengths + batch.summaries
-        before = np.where(recorded, actual, after)
-        if not recorded[call] or (extra := int(after[call] - before[call])) <= 0:
+        before = np.where(known, actual, after)
+        if (extra := int(after[call] - before[call])) <= 0:
             continue
-        cost = None
-        if not biller.unpriced_calls:
-            cost = biller.bill(Prompts(prompts.start, after)).cost - biller.bill(Prompts(prompts.start, before)).cost
+        larger, present = biller.bill(Prompts(prompts.start, after)), biller.bill(Prompts(prompts.start, before))
+        if larger.overflows > present.overflows:
+            continue
         text = (
             f"Keep the last {size:,} messages: {extra:,} more tokens on this call, "
             f"which makes a prompt of about {after[call] + batch.unseen[call]:,}."
         )
+        cost = None if biller.unpriced_calls else larger.cost - present.cost
         fixes[recall.turn] = Fix(text, window=size, extra_tokens=extra, extra_cost=cost)
     return fixes

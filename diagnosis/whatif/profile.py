@@ -218,7 +218,7 @@ def _roles(conversation: Conversation, queue: list[int]) -> bytes:
         if not isinstance(event, Trigger | Pressure):
             continue
         following = (calls[index] for index in range(event.call, len(calls)))
-        runs = next((call.prompt for call in following if call.purpose == "agent"), [])
+        runs = next((call.prompt for call in following if call.purpose == "agent"), ())
         ending = (index for start, stop in reversed(runs) for index in reversed(range(start, stop)))
         notice = next((index for index in ending if roles[index] != WARNING), None)
         if notice is not None and roles[notice] == NOTICE:

@@ -7,10 +7,8 @@ from math import ceil
 import numpy as np
 from msgspec import Struct
 
-from ...memory.errors import PagefaultError
-from ..pricing import EXAMPLE_MODELS, Rates, rates
 from .batch import Batch, batches
-from .billing import Biller
+from .billing import Bill, Biller
 from .profile import Policy, Profile, Setting
 from .replay import distances, replay
 
@@ -33,6 +31,8 @@ class WindowResult(Struct, frozen=True):
     """The last prompt of a conversation; the mean, where there are several."""
     total_tokens: int
     """All prompts together."""
+    overflows: int
+    """Calls whose prompt would be past the model's listed context limit."""
     questions: int
     in_view: int
     out_of_reach: int
@@ -58,7 +58,6 @@ def sweep(
     profiles: Iterable[Profile], policy: Policy, sizes: Sequence[int] | None = None, price_as: str | None = None
 ) -> list[WindowResult]:
     """Replays the recorded calls at each size, smallest first. `price_as` names a model to price all of them by."""
-    price = named_rates(price_as) if price_as else None
     profiles = list(profiles)
     groups = list(batches(profiles))
     if not groups:
@@ -68,12 +67,12 @@ def sweep(
         sizes = [*_telling_sizes(groups, policy), *(size for size, _ in settings.most_common(8))]
     sizes = sorted(set(sizes))
 
-    bills = np.zeros((len(sizes), 4))
+    bills = np.zeros((len(sizes), len(Bill._fields)))
     in_view = np.full(len(sizes), sum(profile.always_in_view for profile in profiles))
     estimated = [False] * len(sizes)
     unpriced = 0
     for batch in groups:
-        biller = Biller(batch, price)
+        biller = Biller(batch, price_as)
         unpriced += biller.unpriced_calls
         if policy != "flush":
             in_view += np.sort(distances(batch, policy)).searchsorted(sizes, side="right")
@@ -93,6 +92,7 @@ def sweep(
             size=size,
             last_call_tokens=round(last / conversations),
             total_tokens=round(total),
+            overflows=round(overflows),
             questions=questions,
             in_view=int(in_view[index]),
             out_of_reach=out_of_reach,
@@ -103,30 +103,27 @@ def sweep(
             estimated=estimated[index],
             current=settings[size],
         )
-        for index, (size, (last, total, cost, cached_cost)) in enumerate(zip(sizes, bills.tolist(), strict=True))
+        for index, (size, (last, total, overflows, cost, cached_cost)) in enumerate(
+            zip(sizes, bills.tolist(), strict=True)
+        )
     ]
 
 
 def recommend(results: Sequence[WindowResult], target: float, cached: bool = True) -> WindowResult | None:
-    """The cheapest size that keeps at least that share in view: by tokens, unless all calls have a price."""
+    """The cheapest size that fits the model and keeps that share in view: by tokens, unless all calls have a price."""
 
     def expense(result: WindowResult) -> tuple[float, int, int]:
         dollars = result.cached_cost if cached else result.cost
         return 0 if dollars is None or result.unpriced_calls else round(dollars, 10), result.total_tokens, result.size
 
-    return min((r for r in results if r.share is not None and r.share >= target), key=expense, default=None)
+    possible = (result for result in results if not result.overflows)
+    return min((r for r in possible if r.share is not None and r.share >= target), key=expense, default=None)
 
 
 def current_setting(profiles: Iterable[Profile]) -> Setting | None:
     """The one that most of the conversations ran with."""
     settings = Counter(profile.setting for profile in profiles if profile.setting)
     return max(settings, key=settings.__getitem__, default=None)
-
-
-def named_rates(model: str) -> Rates:
-    if (found := rates(model)) is None:
-        raise PagefaultError(f"no price is known for the model {model!r}; try one like {', '.join(EXAMPLE_MODELS)}")
-    return found
 
 
 def _telling_sizes(groups: list[Batch], policy: Policy) -> list[int]:

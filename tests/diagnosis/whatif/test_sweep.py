@@ -124,6 +124,16 @@ def test_a_long_prompt_is_priced_at_its_tier():
     assert result.cost == pytest.approx(result.total_tokens * 6e-6, rel=1e-3)
 
 
+def test_a_size_past_the_context_limit_is_not_recommended():
+    conversation = long_chat(6, words=2000, model="gpt-4", window=2).conversation()
+    results = sweep([profile(conversation)], "messages", [4, 13])
+
+    assert [(result.in_view, result.overflows) for result in results] == [(0, 0), (1, 1)]
+    assert recommend(results, 1) is None
+    assert window_fixes(conversation, [question(conversation)]) == {}
+    assert recommend(sweep([profile(conversation)], "messages", [4, 13], "gpt-4o"), 1).size == 13
+
+
 def test_an_unknown_model_has_no_cost_unless_priced_as_another():
     unknown, known = profile(story(model="home-made")), profile(story(model="gpt-4o"))
 
