@@ -18,7 +18,8 @@ PROVIDER_HISTORY = Gap(
 )
 _ANSWER_LOST = Gap(
     "answer",
-    "The model's output was dropped or cut. Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT and OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT.",
+    "The model's output was dropped or cut. "
+    "Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT and OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT.",
 )
 
 

@@ -10,8 +10,8 @@ from ..events import CoreEdit, Event, Heartbeat, LibraryStep, PageOut, Pressure,
 from ..spans import Attributes, Span
 from . import genai
 from .memo import Memo
-from .observed import Call, Observation, Settings, Stated, Trace
-from .prompts import read_prompt
+from .observed import Asked, Call, Observation, Settings, Stated, Trace
+from .prompts import read_prompt, read_reply
 from .values import Unreadable, as_dict, as_list, count, decoded, label, text_of
 
 _PURPOSES: dict[str | None, Purpose] = {purpose: purpose for purpose in get_args(Purpose)}
@@ -49,6 +49,11 @@ def read(span: Span, trace: Trace) -> list[Observation] | None:
             call.context_limit = count(attributes, names.CONTEXT_LIMIT)
     if event := _event(span):
         found.append(Stated(event=event))
+    if attributes.get(names.TRIGGER) == "user_message":
+        asked = read_prompt(attributes.get(names.INPUT_MESSAGES))[0]
+        found.append(
+            Asked(question=asked[-1] if asked else None, answer=read_reply(attributes.get(names.OUTPUT_MESSAGES)))
+        )
     settings = Settings(
         window=_window(attributes), ranker=label(attributes, names.RANKER), run_group=label(attributes, names.RUN_GROUP)
     )

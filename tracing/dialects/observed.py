@@ -87,6 +87,13 @@ class Stated(Observation, kw_only=True, gc=False):
     """What a page-out removed."""
 
 
+class Asked(Observation, kw_only=True, gc=False):
+    """A turn that the agent reports itself. It matters where the turn has no model call on record."""
+
+    question: Message | None
+    answer: Message | None
+
+
 class Settings(Observation, kw_only=True, gc=False):
     window: WindowSetting | None = None
     ranker: str | None = None
@@ -99,6 +106,7 @@ class Trace:
     """By span id."""
     logs: dict[str, list[LogRecord]] = field(default_factory=dict[str, list[LogRecord]])
     """By the id of the span that they belong to."""
+    start_ns: int = 0
     scratch: dict[str, Any] = field(default_factory=dict[str, Any])
     """For a dialect to keep what it has worked out about the whole trace, under its own name."""
 

@@ -13,7 +13,8 @@ _SCORES = ("score", "similarity", "relevance", "relevance_score")
 _USERS = ("user_id", "userId", "user")
 
 _NOTHING = re.compile(
-    r"\W{0,3}(?:(?:no|0|zero) (?:\w+ ){0,3}(?:results?|match(?:es)?|memor(?:y|ies)|messages?|records?|hits?|entries|notes)\b"
+    r"\W{0,3}(?:(?:no|0|zero) (?:\w+ ){0,3}"
+    r"(?:results?|match(?:es)?|memor(?:y|ies)|messages?|records?|hits?|entries|notes)\b"
     r"|nothing\b|none\W*$|null$|not found|(?:found|showing) (?:no|0|nothing)\b)",
     re.IGNORECASE,
 )

@@ -7,12 +7,12 @@ from ..spans import LogRecord, Span
 from .assembly import assemble
 from .fragments import Fragment, fragments_of
 from .links import Link, assign
-from .memory_tools import MemoryTools
+from .memory_tools import DEFAULT_TOOLS, MemoryTools
 
 __all__ = ["Fragment", "Link", "MemoryTools", "assemble", "assign", "fragments_of", "rebuild"]
 
 
-def rebuild(records: Iterable[Span | LogRecord], tools: MemoryTools = MemoryTools()) -> list[Conversation]:
+def rebuild(records: Iterable[Span | LogRecord], tools: MemoryTools = DEFAULT_TOOLS) -> list[Conversation]:
     """Oldest first."""
     fragments = fragments_of(records)
     keys = assign(fragment.link for fragment in fragments)

@@ -32,8 +32,10 @@ class Context:
         self._last: Call | None = None
         self._held_at_provider: Gap | None = None
 
-    def read(self, call: Call, prompt: tuple[Message, ...], into: ModelCall, position: int) -> list[Event]:
-        """Sets the prompt of `into`, which is the model call at `position`."""
+    def read(
+        self, call: Call, prompt: tuple[Message, ...], into: ModelCall, position: int, summarised: bool
+    ) -> list[Event]:
+        """Sets the prompt of `into`, the model call at `position`. `summarised` says that a summariser just ran."""
         history = self._history
         head = self._head_of(prompt)
         body = list(prompt[len(head) :])
@@ -46,7 +48,7 @@ class Context:
             self._replace_head(head)
         head_end = len(history.entries)
 
-        known = [stop - 1 for _, stop in found.kept[-1:]] + [e for e in found.scattered if isinstance(e, int)]
+        newest_kept = found.kept[-1][1] - 1 if found.kept else None
         runs = self._dialogue.take(found, call, into.key)
         history.show(view, runs)
         into.prompt = joined(extend([], self._head_entries), runs)
@@ -60,13 +62,15 @@ class Context:
             self.blocks = tuple(block for message in head for block in blocks_in(message.text))
 
         place = turn, position, call.start_ns
-        left = self._left(found, max(known, default=None)) if found.before or found.after else []
+        left = self._left(found, newest_kept, first_new) if found.before or found.after else []
         events: list[Event] = [PageOut(*place, left)] if left else []
         if (summary := self._new_summary(first_new, head_is_new)) is not None:
             previous = [] if self._summary is None or into.saw(self._summary) else [self._summary]
-            if self._last or history.entries[summary].kind == "summary":
+            if self._last:
                 events.append(Summary(*place, summary, previous + left))
             self._summary = summary if history.entries[summary].kind == "summary" else None
+        elif summarised and left and self._summary is not None and into.saw(self._summary):
+            events.append(Summary(*place, self._summary, left))  # it came out word for word as before
         if self._last and blocks is not self.blocks:
             before = {block.name: block.text for block in blocks}
             after = {block.name: block.text for block in self.blocks}
@@ -76,11 +80,11 @@ class Context:
         return events
 
     def _head_of(self, prompt: tuple[Message, ...]) -> list[Message]:
-        """The system messages that open a prompt, and any summary straight after them."""
+        """The system messages that open a prompt, and any summary or retrieved memory straight after them."""
         for position, message in enumerate(prompt):
             if message.role == "system" or message in self._head:
                 continue
-            if position == len(prompt) - 1 or kind_of(message) != "summary":
+            if position == len(prompt) - 1 or kind_of(message) not in ("summary", "injected"):
                 return list(prompt[:position])
         return list(prompt)
 
@@ -118,11 +122,10 @@ class Context:
             return Alignment(history.runs, [], body, [], []), history.view + body
         return found, body
 
-    def _left(self, found: Alignment, newest_kept: int | None) -> list[int]:
+    def _left(self, found: Alignment, newest_kept: int | None, first_new: int) -> list[int]:
         entries = self._history.entries
         staying = {item for item in found.scattered if isinstance(item, int)}
-        if any(isinstance(item, Message) for item in found.scattered):
-            staying = {index for start, stop in self._history.runs for index in range(start, stop)}
+        newest_kept = max((index for index in staying if index < first_new), default=newest_kept)
         gone = [index for index in found.before + found.after if index not in staying]
         if newest_kept is not None and found.after and gone and gone[-1] == found.after[-1]:
             # The newest messages went while older ones stayed: they were regenerated or edited, not evicted.

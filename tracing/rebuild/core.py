@@ -9,6 +9,7 @@ _CONTAINERS = ("memory_blocks", "core_memory", "working_context", "memory")
 _OPENING_TAG = re.compile(r"<([A-Za-z_][\w./-]{0,63})( [^<>\n]{0,200})?>")
 _LIMIT = re.compile(r'characters="\d{1,9}/(\d{1,9})"|(?:chars_limit=|limit=")(\d{1,9})')
 _LABELLED_LINE = re.compile(r"^[-*] (persona|human): (.*)$", re.MULTILINE | re.IGNORECASE)
+_LINE_NUMBERS = re.compile(r"^(?:# NOTE: Line numbers .*\n|Line \d{1,5}: |\d{1,5}→ )", re.MULTILINE)
 _RETRIEVED = re.compile(r"vector|retriev|relevant", re.IGNORECASE)
 
 _blocks: Memo[str, tuple[Block, ...]] = Memo(4_000_000)
@@ -47,9 +48,12 @@ def _elements(text: str) -> list[Block]:
         if last_closing.get(tag[1], -1) < position:
             continue
         content = text[position : text.index(f"</{tag[1]}>", position)]
+        if f"<{tag[1]}>" in content or f"<{tag[1]} " in content:  # only a mention of the block further down
+            position += max(content.rfind(f"<{tag[1]}>"), content.rfind(f"<{tag[1]} "))
+            continue
         position += len(content)
         about, has_value, value = content.partition("<value>")  # Letta puts a description and a limit first
         limit = _LIMIT.search(f"{tag[2]} {about if has_value else ''}")
         value = value.rpartition("</value>")[0] if has_value else content
-        blocks.append(Block(tag[1], value.strip(), int(limit[1] or limit[2]) if limit else None))
+        blocks.append(Block(tag[1], _LINE_NUMBERS.sub("", value).strip(), int(limit[1] or limit[2]) if limit else None))
     return blocks

@@ -1,6 +1,5 @@
 """Follows the agent's prompts in order: which messages are new, which begin a turn, and which left."""
 
-from collections.abc import Sequence
 from hashlib import blake2b
 
 from ...memory.messages import Message
@@ -46,6 +45,15 @@ def _hides(notice: dict[str, object]) -> bool:
     return "hidden" in (label(notice, "message") or "")[:200]
 
 
+def _history_length(kinds: list[EntryKind], last_question: int | None, call: Call) -> int:
+    """Of a first prompt only the last question is a turn, and none if a notice has set the agent going since."""
+    if call.lost == "end":
+        return len(kinds)
+    if last_question is None or (kinds[-1] == "notice" and "reply" in kinds[last_question:]):
+        return len(kinds) - 1
+    return last_question
+
+
 class Dialogue:
     def __init__(self, history: History, uses: ToolUses, calls: list[ModelCall]) -> None:
         self.turns: list[Turn] = []
@@ -58,19 +66,16 @@ class Dialogue:
         self._last: Call | None = None
         self._spoken: list[str] = []
         self._is_answered = False
+        self._speaks_by_tool = False
 
     def take(self, found: Alignment, call: Call, key: str) -> Runs:
         """Makes entries and turns for what is new in a prompt, and returns all of its entries."""
         self.notices = []
         turns_before = len(self.turns)
-        runs = extend(found.kept, self._place_scattered(found.scattered, found) if found.scattered else ())
+        runs = extend(found.kept, self._place_scattered(found.scattered))
         kinds = [kind_of(message) for message in found.fresh]
         last_question = max((n for n, kind in enumerate(kinds) if kind == "person"), default=None)
-        is_first = self._last is None
-        # Of a first prompt, only the last question is a turn, and none if something else has set the agent going since.
-        history_end = (len(kinds) - 1 if last_question is None else last_question) if is_first else 0
-        if is_first and (call.lost == "end" or (kinds[-1:] == ["notice"] and "reply" in kinds[history_end:])):
-            history_end = len(kinds) - 1 + (call.lost == "end")
+        history_end = 0 if self._last else _history_length(kinds, last_question, call)
         for position, (message, kind) in enumerate(zip(found.fresh, kinds, strict=True)):
             if position < history_end:
                 entry = self._history.add(message, kind, 0)
@@ -101,9 +106,6 @@ class Dialogue:
         if begins:
             self._begin_turn(key, call, None)
 
-    def trigger(self) -> None:
-        self.in_turn = False
-
     def reply(self, call: Call) -> list[int]:
         """Takes a call's output, and returns its entries."""
         self._last = call
@@ -120,6 +122,10 @@ class Dialogue:
         return [entry]
 
     def _question(self, message: Message, call: Call, key: str, is_asked_now: bool) -> int:
+        if call.lost == "end" and self.turns and self.turns[-1].question is None:
+            # Cut prompts show each question only later, as the window slides.
+            known = next((turn.number for turn in reversed(self.turns) if turn.question is not None), 0)
+            return self._late_question(message, known + 1)
         entry = self._history.add(message, "person", len(self.turns) + 1)
         if not is_asked_now:
             key = blake2b(f"{key}{len(self.turns)}".encode(), digest_size=8).hexdigest()
@@ -133,7 +139,10 @@ class Dialogue:
             call.run_start_ns if call.run_start_ns is not None and call.run_start_ns >= earliest else call.start_ns
         )
         if self.turns:
-            self.turns[-1].closed = True
+            before = self.turns[-1]
+            before.closed = True
+            if before.answer and not before.calls and before.start_ns == start_ns:  # known only from this prompt
+                before.gap = LOST_SPANS
         self.turns.append(Turn(len(self.turns) + 1, key, start_ns, question, None, [], False))
         self.in_turn, self._spoken, self._is_answered = True, [], False
 
@@ -143,10 +152,8 @@ class Dialogue:
         elif kind in ("reply", "tool_call"):  # the model wrote it in a call whose output is not on record
             if message.tool_calls:
                 self._uses.requested(message, len(self.turns), len(self._calls), call.start_ns)
-            if self.in_turn and not self._is_answered:
+            if not self._is_answered:
                 self._answer(message)
-                if not self.turns[-1].calls:
-                    self.turns[-1].gap = LOST_SPANS
         elif kind == "notice":
             self._notice(notice_of(message.text) or {}, call)
 
@@ -157,9 +164,16 @@ class Dialogue:
             self.notices.append(Heartbeat(*place, label(fields, "reason")))
         elif kind == "memory_pressure" or "trim" in (label(fields, "message") or ""):
             self.notices.append(Pressure(*place, count(fields, "tokens"), count(fields, "budget", "limit")))
-        elif self._is_answered or not self.in_turn or kind not in ("system_alert", "system_message"):
+            self.in_turn = self.in_turn and not self._is_answered
+        elif kind not in ("system_alert", "system_message") or not self._is_working(call):
             self.notices.append(Trigger(*place, kind))
-            self.trigger()
+            self.in_turn = False
+
+    def _is_working(self, call: Call) -> bool:
+        """The turn is unanswered, and this call is part of the run that is answering it."""
+        if not self.in_turn or self._is_answered:
+            return False
+        return call.run_start_ns is None or call.run_start_ns <= self.turns[-1].start_ns or not self.turns[-1].answer
 
     def _answer(self, message: Message) -> None:
         if not self.in_turn:
@@ -172,33 +186,30 @@ class Dialogue:
         spoken = [text for text in sent if text] if message.tool_calls else [message.text]
         self._spoken += spoken
         self._is_answered = self._is_answered or bool(spoken)
-        # Words beside a tool call stand as the answer only until a proper one comes.
-        self.turns[-1].answer = "\n".join(self._spoken) or message.text or self.turns[-1].answer
+        self._speaks_by_tool = self._speaks_by_tool or any(sent)
+        # Words beside a tool call stand as the answer until a proper one comes, unless they are an inner monologue.
+        aside = None if self._speaks_by_tool or self._offers_speaking_tool() else message.text
+        self.turns[-1].answer = "\n".join(self._spoken) or aside or self.turns[-1].answer
 
-    def _place_scattered(self, scattered: Sequence[int | Message], found: Alignment) -> list[int]:
-        """Gives entries to the messages that turn up for the first time among older ones."""
-        entries = self._history.entries
-        placed: list[int] = []
+    def _offers_speaking_tool(self) -> bool:
+        return any(tool.name in _SPEAKING_TOOLS for tool in (self._last and self._last.tools) or ())
+
+    def _place_scattered(self, scattered: list[int | Message]) -> list[int]:
+        """Gives entries, in place, to the messages that turn up for the first time among older ones."""
         turn = len(self.turns)
-        is_leading = (
-            [isinstance(item, int) for item in scattered].index(True)
-            if not found.kept and any(isinstance(item, int) for item in scattered)
-            else 0
-        )
-        for position in range(len(scattered) - 1, -1, -1):
-            item = scattered[position]
-            if isinstance(item, Message):
-                kind = kind_of(item)
-                if position < is_leading and turn == 0:
-                    item = self._history.add(item, kind, 0)
-                elif kind == "person":
-                    item = self._late_question(item, turn)
-                else:
-                    item = self._history.add(item, kind, len(self.turns) if kind in ("summary", "injected") else turn)
-            elif entries[item].kind != "summary":
-                turn = entries[item].turn - (entries[item].kind == "person" and entries[item].turn > 0)
+        placed: list[int] = []
+        for item in reversed(scattered):
+            if isinstance(item, int):
+                entry = self._history.entries[item]
+                turn = turn if entry.kind == "summary" else max(entry.turn - (entry.kind == "person"), 0)
+            elif (kind := kind_of(item)) == "person":
+                item = self._late_question(item, turn)
+            else:
+                item = self._history.add(item, kind, len(self.turns) if kind in ("summary", "injected") else turn)
             placed.append(item)
-        return placed[::-1]
+        placed.reverse()
+        scattered[:] = placed
+        return placed
 
     def _late_question(self, message: Message, number: int) -> int:
         history = self._history

@@ -71,6 +71,7 @@ def _span_order(span: Span) -> tuple[int, int, str]:
 
 
 def _divide(spans: list[Span], trace: Trace) -> Iterable[Fragment]:
+    trace.start_ns = spans[0].start_ns
     readings = {span.span_id: _read(span, trace) for span in spans}
     places: dict[str, _Place] = {}
     groups: dict[str | None, list[_Member]] = {}
@@ -141,8 +142,8 @@ def _place(
             elif isinstance(seen, Call):
                 seen.scope = member.origin.scope
                 seen.within = tool.span_id if tool else None
-                if run and run is not member:
-                    seen.run_start_ns = run.start_ns
+                if run is not member:
+                    seen.run_start_ns = run.start_ns if run else trace.start_ns
                 seen.run_ended = run is not None
         place = places[member.span_id] = _Place(conversation, tool, run)
     return place

@@ -20,6 +20,10 @@ _REPEATS_TRIED = 64
 _tokens: Memo[Message, int] = Memo(32_000_000)
 
 
+def _tokens_of(message: Message) -> int:
+    return _tokens.get(message) or _tokens.keep(message, message_tokens(message), len(message.text))
+
+
 def identity(message: Message) -> object:
     """What stays the same when a framework stores a message and sends it again."""
     if message.tool_calls:
@@ -56,18 +60,15 @@ class History:
 
     def add(self, message: Message, kind: EntryKind, turn: int, apart: bool = False) -> int:
         """An entry that is `apart` is no part of the dialogue, and is never matched."""
-        if (tokens := _tokens.get(message)) is None:
-            tokens = _tokens.keep(message, message_tokens(message), len(message.text))
-        self.entries.append(Entry(message, kind, turn, tokens))
+        self.entries.append(Entry(message, kind, turn, _tokens_of(message)))
         if apart:
             self._apart.add(len(self.entries) - 1)
         return len(self.entries) - 1
 
     def reword(self, entry: int, message: Message) -> None:
         old = self.entries[entry]
-        self.entries[entry] = Entry(message, old.kind, old.turn, message_tokens(message))
-        self.known(message)
-        self._by_identity.setdefault(identity(message), []).append(entry)
+        self.entries[entry] = Entry(message, old.kind, old.turn, _tokens_of(message))
+        self._by_identity[identity(message)] = sorted([*self.known(message), entry])
 
     def known(self, message: Message) -> list[int]:
         """The dialogue's entries that hold this message, oldest first."""
@@ -100,29 +101,34 @@ class History:
         return removed
 
     def align(self, body: list[Message]) -> Alignment:
-        view = self.view
-        if not view or not body:
-            return self._alignment(len(view), 0, body)
-        for start in self._starts(body[0]):
-            # The model's last output is in the prompt, and so is all that led up to it.
-            length = len(view) - start
-            if (
-                length <= len(body)
-                and body[length - 1] == view[-1]
-                and (view[start:] if start else view) == body[:length]
-            ):
-                return self._alignment(start, length, body[length:])
-        if len(body) == self._prompted > 1 and body == view[: self._prompted]:  # the answer is being regenerated
-            return self._alignment(0, len(body), [])
+        if not self.view or not body:
+            return self._alignment(len(self.view), 0, body)
+        slid = self._slid(body)
+        if slid and not any(message.role == "assistant" for message in slid.fresh):
+            return slid
+        if slid is None and len(body) == self._prompted > 1 and body == self.view[: self._prompted]:
+            return self._alignment(0, len(body), [])  # the answer is being regenerated
 
         start = next(self._starts(body[0]), 0)
-        length = shared_length(view, start, body)
+        length = shared_length(self.view, start, body)
         if length < _SURE_MATCH:
             start = length = 0
         found = self._alignment(start, length, body[length:])
-        old = self._old_length(found.fresh, {*found.before, *found.after}, follows_known=length > 0)
+        in_view = {*found.before, *found.after}
+        old = self._old_length(found.fresh, in_view, follows_known=length > 0)
         found.scattered, found.fresh = self._match(found.fresh[:old], found.kept), found.fresh[old:]
-        return found
+        # Replies that we never saw written mean lost turns, unless they are old ones and the overlap was chance.
+        is_explained = _known_in_order(found.scattered) and found.scattered[-1:] == found.after[-1:]
+        return slid if slid and not (is_explained and len(found.fresh) < len(slid.fresh)) else found
+
+    def _slid(self, body: list[Message]) -> Alignment | None:
+        """Where the prompt begins with the end of the view: nothing left but from the front."""
+        view = self.view
+        for start in self._starts(body[0]):
+            length = len(view) - start
+            if length <= len(body) and body[length - 1] == view[-1] and view[start:] == body[:length]:
+                return self._alignment(start, length, body[length:])
+        return None
 
     def _starts(self, first: Message) -> Iterator[int]:
         start = -1
@@ -168,6 +174,11 @@ class History:
                 matched.append(bound := entry)
                 used.add(entry)
         return matched[::-1]
+
+
+def _known_in_order(items: Sequence[int | Message]) -> bool:
+    entries = [item for item in items if isinstance(item, int)]
+    return len(entries) == len(items) and entries == sorted(entries)
 
 
 def _holds(runs: Runs, entry: int) -> bool:

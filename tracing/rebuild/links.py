@@ -41,6 +41,10 @@ class Step(Struct, frozen=True, array_like=True, gc=False):
     """The person's messages after that."""
     leaves: Chain = ()
     """How the `said` of the call that carries it on will end."""
+    tool_call: int | None = None
+    """The id of a tool call that it made."""
+    earlier_tool_call: int | None = None
+    """The id of the last tool call that its prompt answers."""
     telling: bool = False
     """The last message of `said` is too long to have been written twice by chance."""
 
@@ -61,12 +65,14 @@ def link_of(
     keys: set[int] = set()
     steps: list[Step] = []
     for position, call in enumerate(calls):
-        response = _response(service, call.response_id)
+        response = _unique(service, call.response_id)
         if conversation_id is None and min(position, len(calls) - 1 - position) < _CALLS_AT_EACH_END:
             steps.append(_step(call, service, f"{service}\0{user}", keys))
         elif response is not None:
             steps.append(Step(call.start_ns, call.end_ns, response))
-    keys.update(key for step in steps for key in (step.response, step.previous_response) if key is not None)
+    for step in steps:
+        ids = (step.response, step.previous_response, step.tool_call, step.earlier_tool_call)
+        keys.update(key for key in ids if key is not None)
     link_id = f"{trace_id}/{conversation_id}" if conversation_id else trace_id
     return Link(link_id, service, conversation_id, start_ns, tuple(sorted(keys)), tuple(steps))
 
@@ -75,9 +81,9 @@ def _hash(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 
-def _response(service: str, response_id: str | None) -> int | None:
+def _unique(service: str, id: str | None) -> int | None:
     # Mock servers and some local ones repeat a short id.
-    return _hash(f"{service}\0{response_id}") if response_id and len(response_id) >= _SHORTEST_UNIQUE_ID else None
+    return _hash(f"{service}\0{id}") if id and len(id) >= _SHORTEST_UNIQUE_ID else None
 
 
 def _step(call: Call, service: str, owner: str, keys: set[int]) -> Step:
@@ -99,8 +105,11 @@ def _step(call: Call, service: str, owner: str, keys: set[int]) -> Step:
     leaves = ([message for message in talk if not message.tool_calls] + output)[-_DEPTH:]
 
     hashes = {message: _hash(f"{owner}\0{message.role}\0{_words(message)}") for message in (*talk, *output)}
+    # Tool messages can crowd all else out of a small window. Of parallel calls, the first stands for all.
+    recent = prompt[-_DEPTH - _LOST_REACH :]
+    answered = next((message.tool_calls[0].id for message in reversed(recent) if message.tool_calls), None)
     hour = call.start_ns // _HOUR_NS
-    keys.update(_keys(leaves, hashes, (hour,), alone=len(leaves) <= 3))
+    keys.update(_keys(leaves, hashes, (hour,), alone=len(leaves) <= 3 or answered is not None))
     for end in range(max(len(said) - _LOST_REACH, 1), len(said) + 1):
         keys.update(_keys(said[:end], hashes, (hour, hour - 1), alone=len(said) == 1))
     if not said:  # it may be the retry of an opening call that failed
@@ -108,12 +117,14 @@ def _step(call: Call, service: str, owner: str, keys: set[int]) -> Step:
     return Step(
         call.start_ns,
         call.end_ns,
-        _response(service, call.response_id),
-        _response(service, call.previous_response_id),
+        _unique(service, call.response_id),
+        _unique(service, call.previous_response_id),
         _hash(prompt[0].text) if prompt and prompt[0].role == "system" else 0,
         tuple(hashes[message] for message in said),
         tuple(hashes[message] for message in talk[len(said) :]),
         tuple(hashes[message] for message in leaves),
+        _unique(service, next((made.id for message in output for made in message.tool_calls), None)),
+        _unique(service, answered),
         bool(said) and len(said[-1].text) >= _TELLING_REPLY_CHARS,
     )
 
@@ -149,6 +160,7 @@ class _Offers:
     def __init__(self) -> None:
         self._open: dict[tuple[object, ...], list[_Offer]] = {}
         self._latest: dict[Chain, Link] = {}
+        self._tool_calls: dict[int | None, Link] = {}
 
     def add(self, link: Link, step: Step) -> None:
         offer = _Offer(link, step)
@@ -156,10 +168,16 @@ class _Offers:
         for end in ends if step.leaves else ():
             self._open.setdefault(end, []).append(offer)
             self._open.setdefault((*end, step.instructions), []).append(offer)
+        if step.tool_call is not None:
+            self._tool_calls[step.tool_call] = link
         if step.said:
             self._latest[step.said[-_DEPTH:] + step.asked] = self._latest[step.said[-_DEPTH:]] = link
 
     def predecessor(self, link: Link, step: Step) -> Link | None:
+        by_words = self._by_words(link, step)  # in any case, so that the offer is taken
+        return self._tool_calls.get(step.earlier_tool_call) or by_words
+
+    def _by_words(self, link: Link, step: Step) -> Link | None:
         said = step.said
         if step.asked and (failed := self._take(link, step, "end", (said + step.asked)[-_DEPTH:])):
             return failed

@@ -22,6 +22,9 @@ class MemoryTools(Struct, frozen=True, forbid_unknown_fields=True):
     ignore: tuple[str, ...] = ()
 
 
+DEFAULT_TOOLS = MemoryTools()
+
+
 def listed(name: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(name.lower(), pattern.strip().lower()) for pattern in patterns)
 
@@ -33,22 +36,28 @@ _WRITES = (
 )
 _VERB = re.compile(rf"\b(?:({_READS})|({_WRITES}))(?:e|es|s|y|ies|ing|er)?\b")
 _MEMORY_NAME = re.compile(
-    r"\b(?:memory|memories|mem0|memgpt|archival|remember|memori[sz]e|(?:conversation|chat|message|dialog(?:ue)?) history"
-    r"|(?:past|previous|earlier|prior|old) (?:conversations?|chats?|messages|sessions?|context|turns)|user facts?)\b"
-    r"|^(?:recall(?: (?:facts?|search|context|history))?|conversation search(?: date)?|search conversations?)$"
+    r"\b(?:memory|memories|mem0|memgpt|archival|remember|memori[sz]e|"
+    r"(?:conversation|chat|message|dialog(?:ue)?) history|"
+    r"(?:past|previous|earlier|prior|old) (?:conversations?|chats?|messages|sessions?|context|turns)"
+    r"|user facts?)\b|^(?:recall(?: (?:facts?|search|context|history))?"
+    r"|conversation search(?: date)?|search conversations?)$"
 )
 _MEMORY_DESCRIPTION = re.compile(
-    r"\b(?:memories|(?:long[- ]term|archival|core|recall|persistent|episodic|semantic|your|agent's|user's|in|into|from|to) memory"
+    r"\b(?:memories|(?:long[- ]term|archival|core|recall|persistent|episodic|semantic) memory"
+    r"|(?:your|agent's|user's|in|into|from|to) memory"
     r"|memory (?:store|bank|blocks?)|(?:conversation|chat|dialog(?:ue)?) (?:history|archive|log)"
     r"|(?:past|previous|earlier|prior|older|old|archived|evicted) (?:\w+ ){0,2}"
     r"(?:conversations?|chats?|messages|sessions|interactions|turns|exchanges|discussions)"
     r"|(?:earlier|before|previously) in (?:the|this) (?:conversation|chat)"
-    r"|(?:user|customer|person|they|we|was|were|been) (?:has |have |had )?(?:\w+ly |already )?(?:said|told|mentioned|shared|discussed)"
+    r"|(?:user|customer|person|they|we|was|were|been) (?:has |have |had )?(?:\w+ly |already )?"
+    r"(?:said|told|mentioned|shared|discussed)"
     r"|(?:no longer in|out of|left|outside) (?:\w+ ){0,2}context"
-    r"|(?:facts?|notes?) about the (?:user|customer)|(?:saved|stored|remembered) (?:facts|notes)|remember\w* (?:\w+ ){0,4}later)\b"
+    r"|(?:facts?|notes?) about the (?:user|customer)|(?:saved|stored|remembered) (?:facts|notes)"
+    r"|remember\w* (?:\w+ ){0,4}later)\b"
 )
 _SOMETHING_ELSE = re.compile(
-    r"\b(?:ram|cpu|gpu|heap|e-?mails?|inbox|slack|sms|memory (?:usage|use|limits?|leaks?|size|stats|cards?|foam|modules?)"
+    r"\b(?:ram|cpu|gpu|heap|e-?mails?|inbox|slack|sms"
+    r"|memory (?:usage|use|limits?|leaks?|size|stats|cards?|foam|modules?)"
     r"|(?:free|available|server|system|process|container) memory|in-memory)\b"
 )
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])")

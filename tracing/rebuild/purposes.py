@@ -15,7 +15,9 @@ from ..dialects.wording import is_summary, summary_section
 from .history import identity
 
 _NOT_LETTERS = re.compile(r"[\W\d]+")
-_ASKS_FOR_SUMMARY = re.compile(r"summar|condens|compact", re.IGNORECASE)
+_ASKS_FOR_SUMMARY = re.compile(
+    r"\b(?:summar|condens|compact)\w* [^.\n]{0,60}\b(?:conversation|chat|dialog|messages|history|above)", re.IGNORECASE
+)
 _SHORTEST_QUOTE = 12
 _NEIGHBOURS = 3
 
@@ -30,27 +32,31 @@ def purposes_of(calls: Sequence[Call]) -> list[Purpose]:
             purposes[position] = "summary"
     undecided = [i for i, call in enumerate(calls) if purposes[i] in (None, "agent") and call.prompt]
     for helper in _helpers([calls[position] for position in undecided]):
-        purposes[undecided[helper]] = purposes[undecided[helper]] or "helper"
+        position = undecided[helper]
+        purposes[position] = purposes[position] or ("summary" if _asks_for_summary(calls[position]) else "helper")
     return [purpose or "agent" for purpose in purposes]
 
 
 def _wrote_summary(calls: Sequence[Call], position: int) -> bool:
     """Its output heads a following prompt, and not as something that the model said."""
     call = calls[position]
-    text = call.output.text.strip() if call.output else ""
-    if len(text) < _SHORTEST_QUOTE:
+    if call.output is None or len(text := call.output.text.strip()) < _SHORTEST_QUOTE:
         return False
-    for later in calls[position + 1 : position + _NEIGHBOURS]:
-        for message in (later.prompt or ())[:3]:
-            if text in message.text and message.role != "tool" and message not in (call.prompt or ())[:3]:
-                if message.role == "assistant" and message.text.strip() == text:
-                    continue
-                if is_summary(message.text, message.role == "system") or summary_section(message.text):
-                    return True
-                instructions = (call.prompt[0], call.prompt[-1]) if call.prompt else ()
-                if message.role == "system" and any(_ASKS_FOR_SUMMARY.search(m.text[:400]) for m in instructions):
-                    return True
+    following = calls[position + 1 : position + _NEIGHBOURS]
+    if following and call.output in (following[0].prompt or ())[-_NEIGHBOURS:]:
+        return False
+    for message in (message for later in following for message in (later.prompt or ())[:3]):
+        if text[:200] not in message.text or message in (call.prompt or ())[:3] or message.text.strip() == text:
+            continue
+        labelled = message.text if is_summary(message.text, message.role == "system") else summary_section(message.text)
+        if (labelled and 2 * len(text) > len(labelled)) or (message.role != "tool" and _asks_for_summary(call)):
+            return True
     return False
+
+
+def _asks_for_summary(call: Call) -> bool:
+    ends = (call.prompt[0], call.prompt[-1]) if call.prompt else ()
+    return any(_ASKS_FOR_SUMMARY.search(message.text[:400]) for message in ends)
 
 
 def _family(call: Call) -> str:
