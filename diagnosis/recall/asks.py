@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...memory.text import sentences
 
-LONGEST_ASK = 600
+_LONGEST_ASK = 600
 _ENDS_READ = 2000
 """People ask at the start or the end of a long message. The middle is what they pasted."""
 
@@ -26,8 +26,11 @@ _REQUEST = re.compile(
 )
 """How a request opens, for those typed without a question mark."""
 _INDIRECT_REQUEST = re.compile(
-    r"\b(?:remind (?:me|us)|(?:wondering|double-check|confirm|work out) (?:(?:if|whether) you|wh[aeio]|how|my|our))",
+    r"(?:^|, |\b(?:you|please|so|and|just) )remind (?:me|us)|\b(?:wondering|double-check|confirm|work out) (?:wh[aeio]|how|my|our)",
     re.IGNORECASE,
+)
+_POLITE_REQUEST = re.compile(
+    r"\b(?:I was|I'm|I am) (?:\w+ )?(?:wondering|hoping) (?:if |whether )?you(?: could| can|'d| might)?"
 )
 _RUN_ON = 110
 _TURN_TO_ASKING = re.compile(
@@ -54,13 +57,20 @@ def asks_in(prose: str) -> list[Ask]:
     asking: list[str] = []
     context: list[str] = []
     for sentence in sentences(prose):
-        is_ask = "?" in sentence[-3:] or _REQUEST.match(sentence) or _INDIRECT_REQUEST.search(sentence)
-        if not is_ask:
-            context.append(sentence[-LONGEST_ASK:])
-            continue
-        sentence = sentence[-LONGEST_ASK:]
-        if turn := len(sentence) > _RUN_ON and not _REQUEST.match(sentence) and _TURN_TO_ASKING.search(sentence, 50):
-            context.append(sentence[: turn.start()])
-            sentence = sentence[turn.end() :]
-        asking.append(sentence)
+        told, asked = _split(sentence[-_LONGEST_ASK:])
+        context += filter(None, [told])
+        asking += filter(None, [asked])
     return [Ask(sentence, tuple(context)) for sentence in asking]
+
+
+def _split(sentence: str) -> tuple[str, str]:
+    """What the sentence tells, and what it then asks."""
+    if polite := _POLITE_REQUEST.search(sentence):
+        return sentence[: polite.start()], f"Could you{sentence[polite.end() :].rstrip('.?')}?"
+    if _REQUEST.match(sentence):
+        return "", sentence
+    if "?" not in sentence[-3:] and not _INDIRECT_REQUEST.search(sentence):
+        return sentence, ""
+    if len(sentence) > _RUN_ON and (turn := _TURN_TO_ASKING.search(sentence, 50)):
+        return sentence[: turn.start()], sentence[turn.end() :]
+    return "", sentence

@@ -12,8 +12,9 @@ from .asks import Ask, asks_in, prose_of
 from .classifier import check_embedder, odds_of
 from .history import Histories, History
 from .language import is_foreign
-from .retrieval import Retrieval
 from .question import Question, read_question
+from .retrieval import Retrieval
+from .reviewer import Reviewer
 from .scene import Activity, Scene, scene_of
 from .settings import DiagnosisSettings
 from .verdict import decide
@@ -31,6 +32,7 @@ class RecallJudge:
     def __init__(self, settings: DiagnosisSettings = DiagnosisSettings()) -> None:  # noqa: B008 - frozen
         self._embedder = local_embedder(settings.model)
         self._histories = Histories(self._embedder)
+        self._reviewer = Reviewer(settings.reviewer) if settings.reviewer else None
         self._loaded = False
 
     def load(self) -> None:
@@ -82,7 +84,8 @@ class RecallJudge:
         if not any(each.speaker == "person" and each.relevance >= _CONVINCING for each in passages):
             passages = retrieval.elsewhere(self._indexed(earlier())) + passages
             passages.sort(key=lambda each: each.entry is not None)
-        return decide(question, answer, scene, passages)
+        recall = decide(question, answer, scene, passages)
+        return self._reviewer.review(recall, scene) if recall and self._reviewer else recall
 
     def _indexed(self, conversations: Sequence[Conversation]) -> Iterator[tuple[ConversationKey, History]]:
         for conversation in conversations:

@@ -126,6 +126,8 @@ def read_question(ask: Ask, odds: Odds) -> Question:
     own = _terms(ask.sentence)
     bare = sum(term.weight for term in own) < 1
     leaned_on = [each for each in ask.context[-3:] if bare or wording.CITES_CONVERSATION.search(each)]
+    if not leaned_on and wording.ASKS_EITHER.search(ask.sentence):
+        leaned_on = [each for each in ask.context[-1:] if len(each) < 120]
     text = " ".join([*leaned_on, ask.sentence])
     terms = {term.stem: term for term in [*_terms(" ".join(leaned_on), 1.0 if bare else 0.5), *own]}
     if focus := wording.FOCUS.search(ask.sentence):

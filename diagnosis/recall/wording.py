@@ -8,7 +8,7 @@ def _any_of(pattern: str) -> re.Pattern[str]:
 
 
 _SAY = r"(?:say|tell|mention|give|quote|share|report|list|provide|describe|send|suggest|recommend|decide|agree|settle)"
-_SAID = r"""(?:said|told|mentioned|gave|given|quoted|shared|reported|listed|provided|described|sent|supplied|stated
+_SAID = r"""(?:said|told|mentioned|gave|given(?=\s(?:you|me))|quoted|shared|reported|listed|provided|described|sent|supplied|stated
     |suggested|recommended|decided|agreed|settled|discussed|talked|spoke|wrote|drafted|named|pasted)"""
 
 CITES_CONVERSATION = _any_of(
