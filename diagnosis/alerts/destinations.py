@@ -1,14 +1,19 @@
 """Where alerts go. A URL is a secret: it stays inside `Destination`, and everything else uses the label."""
 
+from __future__ import annotations
+
 import logging
 import re
 from hashlib import blake2b
+from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, urlencode, urlsplit
-
-from apprise import Apprise, NotifyBase, NotifyFormat
 
 from ...memory.errors import PagefaultError
 from .wording import Notice
+
+# Apprise is imported on first use, so that a server with no destination starts without it.
+if TYPE_CHECKING:
+    from apprise import NotifyBase
 
 READ_SECONDS = 15.0
 """Apprise's 4 would take a slow receiver for a dead one, and so send it the same alert again."""
@@ -21,6 +26,8 @@ for _name in ("apprise", "urllib3.connection", "urllib3.connectionpool"):
 
 class Destination:
     def __init__(self, url: str, name: str | None = None) -> None:
+        from apprise import Apprise
+
         url = url.strip()
         service = _service(url) or _plain_webhook(url)
         if service is None:
@@ -38,7 +45,7 @@ class Destination:
     def send(self, notice: Notice) -> str | None:
         """Why it failed, in our own words, since Apprise's may quote the URL. None when it was delivered."""
         notify = self._apprise.notify  # pyright: ignore[reportUnknownMemberType, reportUnknownVariableType]
-        with notify(notice.body, notice.title, notice.level, NotifyFormat.TEXT.value) as result:
+        with notify(notice.body, notice.title, notice.level, body_format="text") as result:
             if result:
                 return None
             said = " ".join(entry.message for entry in result.logs())
@@ -50,6 +57,8 @@ class Destination:
 
 
 def _service(url: str) -> NotifyBase | None:
+    from apprise import Apprise
+
     return Apprise.instantiate(url)  # pyright: ignore[reportUnknownMemberType]
 
 

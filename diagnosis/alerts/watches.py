@@ -1,9 +1,12 @@
 """Decides when a rule has something to tell."""
 
 from collections.abc import Iterator, Sequence
+from typing import get_args
 
 from ...tracing.store.alert_log import Candidate, Route, Subject
 from ...tracing.store.store import Store
+from ..findings import Verdict
+from ..kinds import KINDS
 from .rules import Rule
 
 SECOND = 10**9
@@ -14,7 +17,7 @@ UNANSWERED_QUIET_NS = 60 * SECOND
 """With no answer yet, the agent may just be slow."""
 SILENCE_LOOK_NS = 30 * SECOND
 
-_RECALL_FAULTS = ("unasked_search", "search_miss", "ignored_evidence", "stale_fact")
+_RECALL_FAULTS = [verdict for verdict in get_args(Verdict) if verdict in KINDS]
 
 
 class FindingWatch:

@@ -7,10 +7,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ...tracing.conversation import Conversation, ModelCall
+from ...tracing.events import Write
 from ..findings import Finding
 from ..pricing import dollars, rates
 from ..token_parts import toolset_tokens
-from .common import agent_calls, finding, prompt_sizer
+from .common import agent_calls, events, finding, prompt_sizer
 
 CACHE_MINIMUM = 1024
 """The shortest prefix that OpenAI and Anthropic cache, in tokens."""
@@ -63,14 +64,15 @@ def _breaks(conversation: Conversation) -> Iterator[Break]:
         if not call.gap and (call.usage.input or size_of(call)) >= CACHE_MINIMUM
     ]
     seen: set[int] = set()
+    saved_in = {write.turn for write in events(conversation, Write)}
     tool_tokens = cache(lambda: toolset_tokens(conversation))
     for (_, before, old), (index, call, new) in pairwise(large):
         if old[:2] == new[:2] or call.start_ns - before.start_ns > CACHE_LIFE_NS or call.model != before.model:
             continue
         was, now = _text(conversation, old), _text(conversation, new)
         seen.add(hash(was))
-        # A head that comes back, as when agents hand over, has a cache of its own. Editing core memory is worth a miss.
-        if hash(now) in seen or call.core != before.core:
+        # A head that comes back, as when agents hand over, has a cache of its own. Saving to core is worth a miss.
+        if hash(now) in seen or (call.core != before.core and not saved_in.isdisjoint((before.turn, call.turn))):
             continue
         start = _shared(was, now)
         end = _shared(was[start:][::-1], now[start:][::-1])

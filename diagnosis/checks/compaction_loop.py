@@ -9,7 +9,7 @@ from ..findings import Finding
 from .common import events, finding, next_agent_call, prompt_sizer
 
 STREAK = 3
-TOO_LITTLE = 0.1
+TOO_LITTLE = 0.05
 """Of the prompt."""
 CALLS_APART = 2
 

@@ -33,7 +33,8 @@ def check(conversation: Conversation) -> Iterator[Finding]:
         elif tools and stalled == tools:
             message = f"The agent called {tools[-1]}, and the model was not called again to answer."
             fix = "Call the model again after a tool result until it has replied, even if it asked for no heartbeat."
-        elif last.output and not tools:
+        # A chat log that ends on a question has a call with neither output nor usage: the log was cut there.
+        elif not tools and (last.output or last.usage.input is not None or turn is not conversation.turns[-1]):
             message = "The model's last reply was empty."
             fix = "Ask again when a reply is empty, and check that the output limit leaves room after any reasoning."
         else:

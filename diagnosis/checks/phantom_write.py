@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ...memory.text import sentences
+from ...memory.text import sentences, stems
 from ...tracing.conversation import Conversation, Turn
 from ...tracing.events import CoreEdit, Search, Write
 from ..findings import Finding
@@ -25,6 +25,7 @@ _SAVED = re.compile(
 _PROMISED = re.compile(r"\bi(?:'ll| will) remember\b")
 _ASKED_TO = re.compile(r"(?:^|[.!:,] |please |you to )(?:remember|save|don't forget)\b")
 _NOT_NOW = re.compile(r"\b(?:already|earlier|before|previously|yesterday|last time|when|once|if|after)\b|\?$|^[\">]")
+_ASKED_IF = re.compile(r"\b(?:did|have|what) you\b")
 _CUES = ("saved", "stored", "memor", "remember")
 
 
@@ -42,6 +43,7 @@ def check(conversation: Conversation) -> Iterator[Finding]:
         writes[write.turn].append(write)
     edits = {edit.turn for edit in events(conversation, CoreEdit)}
     searches = {search.tool for search in events(conversation, Search)} | memory_tools(conversation, "search")
+    first_saved = min((turn for turn, tried in writes.items() if any(not w.error for w in tried)), default=None)
     for turn, claim in claims:
         attempts = writes[turn.number]
         # An edit that is inferred from prompts shows only in the next one.
@@ -52,7 +54,9 @@ def check(conversation: Conversation) -> Iterator[Finding]:
                 f'The agent said "{claim}", but {attempts[-1].tool} had failed: {(attempts[-1].error or "")[:160]}'
             )
             fix = "Tell the agent to read the tool's result, and to retry or own up when it is an error."
-        elif _other_tools(conversation, turn) <= searches:
+        elif first_saved is not None and first_saved < turn.number and _ASKED_IF.search(_question(conversation, turn)):
+            continue
+        elif _other_tools(conversation, turn) <= searches and not _is_in_core(conversation, turn, claim):
             message = f'The agent said "{claim}", and wrote nothing to memory in this turn.'
             fix = "Tell the agent to confirm a save only after the tool has returned, or save such facts in code."
         else:
@@ -75,8 +79,20 @@ def _claim(conversation: Conversation, turn: Turn) -> str | None:
 
 def _should_save(conversation: Conversation, turn: Turn) -> bool:
     """A promise to remember is only politeness, unless the person asked for it and the agent has the means."""
-    question = "" if turn.question is None else _plain(conversation.entries[turn.question].message.text)
-    return bool(_ASKED_TO.search(question) and memory_tools(conversation, "write"))
+    return bool(_ASKED_TO.search(_question(conversation, turn)) and memory_tools(conversation, "write"))
+
+
+def _is_in_core(conversation: Conversation, turn: Turn, claim: str) -> bool:
+    """A chat log shows core memory as it was at the end, and not the edits that made it."""
+    if (core := conversation.calls[turn.calls[-1]].core) is None:
+        return False
+    held = {stem for block in conversation.cores[core] for stem in stems(block.text)}
+    told = (set(stems(sentence)) for sentence in [claim, *sentences(_question(conversation, turn))])
+    return any(len(words & held) >= max(2, 0.6 * len(words)) for words in told)
+
+
+def _question(conversation: Conversation, turn: Turn) -> str:
+    return "" if turn.question is None else _plain(conversation.entries[turn.question].message.text)
 
 
 def _plain(text: str) -> str:

@@ -1,7 +1,8 @@
 """A summary took the place of messages and dropped what mattered in them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from ...memory.text import sentences
@@ -21,6 +22,8 @@ _CORRECTION = re.compile(
 )
 _FAILURE = re.compile(r"\b[A-Z]\w{0,40}(?:Error|Exception)\b|\bError(?::| code| generating)|\b[Ff]etch failed")
 
+Reader = Callable[[str], list[Quantity]]
+
 
 class Fact(NamedTuple):
     quantity: Quantity
@@ -28,30 +31,39 @@ class Fact(NamedTuple):
 
 
 def check(conversation: Conversation) -> Iterator[Finding]:
-    entries = conversation.entries
+    if not (summaries := events(conversation, Summary)):
+        return
+    # Successive prompts hold the same texts.
+    entries, read = conversation.entries, cache(quantities)
+    saved: dict[int, list[str]] = {}
+    for write in events(conversation, Write):
+        if write.text and not write.error:
+            saved.setdefault(write.turn, []).append(write.text)
     carried: list[Fact] = []
-    writes = events(conversation, Write)
-    for summary in events(conversation, Summary):
+    for summary in summaries:
         after = next_agent_call(conversation, summary.call)
         if summary.entry is None or after is None or after.gap:
             continue
         text = entries[summary.entry].message.text
-        facts = (carried + _facts(conversation, summary.replaced))[-FACTS_FOLLOWED:]
-        lost = _absent(facts, [text])
-        carried = [fact for fact in facts if fact not in lost]
+        facts = (carried + _facts(conversation, summary.replaced, read))[-FACTS_FOLLOWED:]
+        lost = _absent(facts, [text], read)
+        dropped = set(lost)
+        carried = [fact for fact in facts if fact not in dropped]
         if fault := _lost_question(conversation, summary, after, text) or _stored_failure(conversation, summary, text):
             yield finding(conversation, "summary_loss", summary.turn, summary.call, *fault)
             continue
-        lost = _absent(lost, (entries[index].message.text for index in after.prompt_entries()))
-        since = min((fact.evidence.turn for fact in lost), default=0)
-        lost = _absent(lost, (w.text for w in writes if since <= w.turn <= summary.turn and w.text and not w.error))
-        if lost:
-            later = facts + _facts(conversation, after.prompt_entries())
-            if lost := [fact for fact in lost if not _corrected(fact, later)]:
-                yield _lost_facts(conversation, summary, lost)
+        if not lost:
+            continue
+        turns = range(min(fact.evidence.turn for fact in lost), summary.turn + 1)
+        lost = _absent(lost, (text for turn in turns for text in saved.get(turn, ())), read)
+        lost = _absent(lost, (entries[index].message.text for index in after.prompt_entries()), read)
+        known = facts + _facts(conversation, after.prompt_entries(), read)
+        corrections = [fact for fact in known if _CORRECTION.search(fact.evidence.excerpt)]
+        if lost := [fact for fact in lost if not any(_corrects(other, fact) for other in corrections)]:
+            yield _lost_facts(conversation, summary, lost)
 
 
-def _facts(conversation: Conversation, indices: Iterable[int]) -> list[Fact]:
+def _facts(conversation: Conversation, indices: Iterable[int], read: Reader) -> list[Fact]:
     """The figures that the person stated, not those they asked about or pasted."""
     facts: list[Fact] = []
     for index in indices:
@@ -62,7 +74,7 @@ def _facts(conversation: Conversation, indices: Iterable[int]) -> list[Fact]:
         for sentence in sentences(prose):
             if not sentence.endswith("?"):
                 evidence = Evidence(entry.turn, index, sentence)
-                facts += [Fact(each, evidence) for each in quantities(sentence) if _matters(each)]
+                facts += [Fact(each, evidence) for each in read(sentence) if _matters(each)]
     return facts
 
 
@@ -72,22 +84,21 @@ def _matters(quantity: Quantity) -> bool:
     return digits >= 2 or (digits == 1 and quantity.dimension not in ("number", "ordinal", "code"))
 
 
-def _absent(facts: list[Fact], texts: Iterable[str]) -> list[Fact]:
+def _absent(facts: list[Fact], texts: Iterable[str], read: Reader) -> list[Fact]:
     for text in texts:
         if not facts:
             break
-        found = quantities(text)
-        facts = [fact for fact in facts if not any(fact.quantity.matches(each) for each in found)]
+        found = {quantity.text: quantity for quantity in read(text)}
+        reworded = (fact for fact in facts if fact.quantity.text not in found)
+        facts = [fact for fact in reworded if not any(map(fact.quantity.matches, found.values()))]
     return facts
 
 
-def _corrected(fact: Fact, facts: list[Fact]) -> bool:
-    return any(
+def _corrects(other: Fact, fact: Fact) -> bool:
+    return (
         other.evidence.entry >= fact.evidence.entry
         and other.quantity.dimension == fact.quantity.dimension
         and not other.quantity.matches(fact.quantity)
-        and _CORRECTION.search(other.evidence.excerpt)
-        for other in facts
     )
 
 

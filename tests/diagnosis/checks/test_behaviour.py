@@ -7,7 +7,7 @@ import pytest
 
 from pagefault.diagnosis.checks import CHECKS
 from pagefault.diagnosis.kinds import KINDS
-from pagefault.tracing.conversation import Gap
+from pagefault.tracing.conversation import Block, Gap
 from pagefault.tracing.events import CoreEdit, Heartbeat, Hit, LibraryStep, Search, Write
 from tests.diagnosis.checks.stage import SECOND, Stage
 
@@ -90,6 +90,21 @@ class TestPhantomWrite:
         stage.reply("I've saved that.")
         assert stage.turns("phantom_write") == turns
 
+    @pytest.mark.parametrize(("block", "turns"), [("Allergic to nuts.", []), ("Lives in Oslo.", [1])])
+    def test_what_core_memory_holds_was_saved(self, block, turns):
+        stage = Stage()
+        stage.conversation.cores.append((Block("human", block),))
+        stage.chat("I'm allergic to nuts.", "I've saved that.", core=0)
+        assert stage.turns("phantom_write") == turns
+
+    @pytest.mark.parametrize(("said", "turns"), [("Did you save my address?", []), ("I also like coffee.", [2])])
+    def test_an_earlier_write_may_be_confirmed_when_asked(self, said, turns):
+        stage = Stage()
+        stage.chat()
+        stage.event(Write, "remember", "archive", "address")
+        stage.chat(said, "Yes, I saved that.")
+        assert stage.turns("phantom_write") == turns
+
 
 class TestLoops:
     def play(self, steps, seconds_apart=1):
@@ -136,7 +151,8 @@ class TestNoReply:
             pytest.param(lambda stage: stage.call(error="500"), [2], id="failed"),
             pytest.param(lambda stage: (stage.call(error="500"), stage.reply()), [], id="retried"),
             pytest.param(lambda stage: stage.tool("final_result"), [], id="structured output"),
-            pytest.param(lambda stage: stage.call(), [], id="output not recorded"),
+            pytest.param(lambda stage: stage.call(input_tokens=50), [2], id="no output at all"),
+            pytest.param(lambda stage: stage.call(), [], id="the log ends here"),
             pytest.param(lambda stage: None, [], id="no call recorded"),
         ],
     )

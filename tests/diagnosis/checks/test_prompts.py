@@ -126,6 +126,16 @@ class TestCacheBreak:
     def test_near_cases(self, system):
         assert self.play(system).found("cache_break") == []
 
+    @pytest.mark.parametrize(("saved", "turns"), [(True, []), (False, [2])])
+    def test_a_memory_block_may_change_only_by_a_write(self, saved, turns):
+        stage = Stage()
+        for turn in range(5):
+            stage.system(f"<memory>fact {turn}</memory>\n{POLICY}")
+            stage.chat(core=turn)
+            if saved:
+                stage.event(Write, "remember", "core", "fact")
+        assert stage.turns("cache_break") == turns
+
     def test_the_providers_word_that_it_was_cached_wins(self):
         stage = self.play(lambda turn: f"Now: 10:0{turn}\n{POLICY}", input_tokens=2100, cached=2048)
         assert stage.found("cache_break") == []
