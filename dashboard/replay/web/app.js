@@ -19,6 +19,8 @@ const ADDRESS_DELAY_MS = 150;
  * and, where there is a server, `mark(key, mark)` and `link(page, parameters)`.
  */
 export class App {
+  /** Counts the changes to the model: new data, and marks. */
+  revision = 0;
   #parts;
   #views;
   #timers = {};
@@ -34,7 +36,16 @@ export class App {
     this.#views = { replay: [chat(this), inspector(this)], map: [memoryMap(this)], tokens: [tokenChart(this)] };
     const [top, controls, side] = this.#parts.map((part) => part.element);
     const views = Object.values(this.#views).flat();
-    this.element = h(".app", top, controls, h(".body", views.map((part) => part.element), side));
+    this.element = h(
+      ".app",
+      top,
+      controls,
+      h(
+        ".body",
+        views.map((part) => part.element),
+        side,
+      ),
+    );
     parent.append(this.element);
     document.addEventListener("keydown", (event) => this.#onKey(event), { signal: this.#stop.signal });
     this.render();
@@ -87,7 +98,7 @@ export class App {
   async mark(finding, mark) {
     await this.host.mark(finding.key, mark);
     finding.mark = mark;
-    this.model.revision = {};
+    this.revision++;
     this.render();
   }
 
@@ -98,6 +109,7 @@ export class App {
     const unseen = this.model.steps.length - this.unseenFrom;
     const grown = data.steps.length - this.model.steps.length;
     this.model = new Model(data);
+    this.revision++;
     this.unseenFrom = this.model.steps.length - Math.max(0, unseen + grown);
     this.state.step = this.model.calls.find((same) => same.key === call?.key)?.step ?? this.model.stepOfTurn(turn);
     const candidates = followed?.said ? this.model.numbers : this.model.entries.slice(followed?.index);
@@ -107,7 +119,6 @@ export class App {
 
   render() {
     this.#timers.frame = undefined;
-    this.model.revision ??= {};
     for (const [view, parts] of Object.entries(this.#views)) {
       for (const part of parts) part.element.hidden = view !== this.state.view;
     }
@@ -116,10 +127,9 @@ export class App {
 
   #onKey(event) {
     const target = event.composedPath()[0];
-    const elsewhere = target !== document.body && !this.element.contains(target) && !target.contains?.(event.target);
-    const typing = target.matches?.("input:not([type=range]), select, textarea");
-    const presses = event.key === " " && target.matches?.("button, summary, a");
-    if (elsewhere || typing || presses || event.ctrlKey || event.metaKey || event.altKey) return;
+    const ours = this.element.contains(target) || target.contains(this.element.getRootNode().host ?? this.element);
+    const presses = event.key === " " && target.matches("button, summary, a");
+    if (!ours || presses || event.ctrlKey || event.metaKey || event.altKey) return;
     const { step } = this.state;
     const move = (direction) => {
       const turn = this.step.turn + direction;

@@ -23,7 +23,10 @@ export function interactive(surface, axes, { label, describe, pick, focus }) {
 
   function zoomToFocus(factor) {
     const within = (axis, index) => Math.max(axis.start, Math.min(axis.middle(index), axis.end));
-    zoom(focus().map((index, dimension) => within(axes[dimension], index)), factor);
+    zoom(
+      focus().map((index, dimension) => within(axes[dimension], index)),
+      factor,
+    );
   }
 
   function pan(point) {

@@ -76,20 +76,25 @@ export function chat(app) {
     const target = section.offsetHeight < view - 40 ? section : (section.querySelector("[aria-current]") ?? section);
     const top = target.offsetTop - element.scrollTop;
     if (top >= 0 && top + target.offsetHeight <= view) return;
-    element.scrollTop = target.offsetTop - Math.max(0, (view - target.offsetHeight) * (target === section ? 0.75 : 0.5));
+    element.scrollTop =
+      target.offsetTop - Math.max(0, (view - target.offsetHeight) * (target === section ? 0.75 : 0.5));
   }
 
   const refresh = onChange(() => sections.size && show(first, last));
   const move = onChange(() => {
     const { turn } = app.step;
-    show(turn - REACH, turn + REACH);
+    if (!sections.has(turn)) show(turn - REACH, turn + REACH);
+    else {
+      const [from, to] = [Math.min(first, turn - REACH), Math.max(last, turn + REACH)];
+      show(Math.max(from, turn - MOST_TURNS / 2), Math.min(to, turn + MOST_TURNS / 2));
+    }
     scrollToPosition();
   });
   // A hidden panel forgets its scroll position, and a resized one has to fill up.
   new ResizeObserver(() => element.clientHeight && scrollToPosition()).observe(element);
 
   function update() {
-    refresh(app.model.revision);
+    refresh(app.revision);
     move(app.step.call?.key ?? app.step.turn);
     extend();
   }

@@ -53,7 +53,11 @@ const ROWS = {
   PageOut({ entries }, model) {
     const gone = entries.map((index) => model.entries[index]);
     const summary = headline(`Paged out ${plural(gone.length, "message")}`, detail(turnRange(gone)));
-    return row("archive", "pageOut", disclosure(summary, () => paged(gone, (entry) => h("p", { dir: "auto" }, gist(entry)))));
+    return row(
+      "archive",
+      "pageOut",
+      disclosure(summary, () => paged(gone, (entry) => h("p", { dir: "auto" }, gist(entry)))),
+    );
   },
 
   Search(event, model) {

@@ -15,13 +15,18 @@ export function lifeCard(app, followed) {
   const entries = entriesOf(followed);
   const origin = model.entries[entries[0]];
   const turnOf = (step) => whole(model.steps[step].turn);
-  const stays = model.life(followed).map(([start, stop]) => {
-    const turns = turnOf(start) === turnOf(stop - 1) ? `Turn ${turnOf(start)}` : `Turns ${turnOf(start)}–${turnOf(stop - 1)}`;
-    return [start, placeTag(model.placeAt(followed, start) === "unknown" && model.placeAt(followed, stop - 1) || model.placeAt(followed, start)), turns];
+  const stays = model.life(followed).map(([start, stop, place]) => {
+    const [from, to] = [turnOf(start), turnOf(stop - 1)];
+    const recorded = model.steps.slice(start, stop).some(({ index }) => model.placeAt(followed, index) === place);
+    return [start, placeTag(recorded ? place : "unknown"), from === to ? `Turn ${from}` : `Turns ${from}–${to}`];
   });
   const questions = model.recalls
     .filter((recall) => model.evidenceOf(recall.turn).some(({ entry }) => entries.includes(entry)))
-    .map(({ turn, verdict }) => [model.turn(turn).step, badge(VERDICTS[verdict].status, VERDICTS[verdict].label), `Asked at turn ${whole(turn)}`]);
+    .map(({ turn, verdict }) => [
+      model.turn(turn).step,
+      badge(VERDICTS[verdict].status, VERDICTS[verdict].label),
+      `Asked at turn ${whole(turn)}`,
+    ]);
   const line = ([step, what, when]) => h("button.line", { onclick: () => app.goTo(step) }, what, h("span.size", when));
   return h(
     "section.box.life",
@@ -31,15 +36,27 @@ export function lifeCard(app, followed) {
       followed.said ? `The life of “${followed.text}”` : "The life of this message",
       iconButton("cross", "Stop following", () => app.set({ followed: null })),
     ),
-    h(".quote", h("h3", `${SPEAKERS[origin.kind]}, turn ${whole(origin.turn)}`), longText(origin.text || gist(origin), { limit: 200, marks: followed.said && [followed.text] })),
-    paged([...stays, ...questions].sort((a, b) => a[0] - b[0]), line, { first: 12 }),
+    h(
+      ".quote",
+      h("h3", `${SPEAKERS[origin.kind]}, turn ${whole(origin.turn)}`),
+      longText(origin.text || gist(origin), { limit: 200, marks: followed.said && [followed.text] }),
+    ),
+    paged(
+      [...stays, ...questions].sort((a, b) => a[0] - b[0]),
+      line,
+      { first: 12 },
+    ),
   );
 }
 
 /** A box that finds a number or a message by its text, so that the map can be used without a pointer. */
 export function finder(app) {
   const matches = h(".matches");
-  const input = h("input", { type: "search", placeholder: "Follow a number or message", "aria-label": "Follow a number or message" });
+  const input = h("input", {
+    type: "search",
+    placeholder: "Follow a number or message",
+    "aria-label": "Follow a number or message",
+  });
   const element = h(".finder", input, matches);
 
   function list() {
@@ -49,7 +66,10 @@ export function finder(app) {
     const asked = new Set(model.recalls.flatMap(({ turn }) => model.evidenceOf(turn)).map(({ entry }) => entry));
     const wasAsked = (item) => Number(entriesOf(item).some((entry) => asked.has(entry)));
     const numbers = having(model.numbers).sort((a, b) => wasAsked(b) - wasAsked(a));
-    const found = [...numbers.slice(0, MOST_MATCHES), ...having(model.messages)].slice(0, MOST_MATCHES + 4);
+    const found = [
+      ...numbers.slice(0, MOST_MATCHES),
+      ...having(model.messages.filter(({ kind }) => (wanted ? kind !== "notice" : kind === "person"))),
+    ].slice(0, MOST_MATCHES + 4);
     fill(matches, found.length ? found.map(option) : h("p.empty", "No message holds that text."));
   }
 
@@ -71,6 +91,10 @@ export function finder(app) {
   }
 
   input.onfocus = input.oninput = list;
-  input.onkeydown = (event) => event.key === "Enter" && matches.querySelector("button")?.click();
+  input.onkeydown = (event) => {
+    // Streamlit cannot see into the component, and would take letters typed here for its shortcuts.
+    event.stopPropagation();
+    if (event.key === "Enter") matches.querySelector("button")?.click();
+  };
   return element;
 }

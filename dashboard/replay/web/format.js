@@ -28,7 +28,10 @@ export function duration(ns) {
 }
 
 export function oneLine(text, length = 160) {
-  const line = text.slice(0, length * 4).replace(/\s+/g, " ").trim();
+  const line = text
+    .slice(0, length * 4)
+    .replace(/\s+/g, " ")
+    .trim();
   return line.length > length ? `${line.slice(0, length)}…` : line;
 }
 

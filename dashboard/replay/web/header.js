@@ -17,11 +17,11 @@ export function header(app) {
       h("h1", { dir: "auto", title: model.id }, model.id),
       app.host.link && copyButton("link", "Copy a link to this position", address),
       health(model),
-      model.stand_in && h("span.badge.plain", { title: "Rules wrote these replies, not a model" }, "Offline stand-in"),
+      model.stand_in && h("span.badge.plain", "Offline stand-in, not a real model"),
     );
     fill(element, h(".heading", h(".identity", title, facts(model)), totals(model)), caveats(model));
   });
-  return { element, update: () => render(app.model.revision) };
+  return { element, update: () => render(app.revision) };
 }
 
 function facts(model) {
@@ -37,7 +37,10 @@ function facts(model) {
     ["Ranker", model.ranker],
     ["Started", started > 1e15 && moment(started)],
   ];
-  return h("dl.facts", pairs.map(([name, value]) => value && h("div", h("dt", name), h("dd", { title: value }, value))));
+  return h(
+    "dl.facts",
+    pairs.map(([name, value]) => value && h("div", h("dt", name), h("dd", { title: value }, value))),
+  );
 }
 
 function health(model) {
@@ -54,7 +57,10 @@ function health(model) {
 }
 
 export function inputTotal(calls) {
-  return tokens(sum(calls.map((call) => call.tokens)), calls.every((call) => call.reported));
+  return tokens(
+    sum(calls.map((call) => call.tokens)),
+    calls.every((call) => call.reported),
+  );
 }
 
 /** A total that leaves out unpriced calls is a lower bound, and says so. */
@@ -76,7 +82,11 @@ function totals({ turns, calls }) {
 
 function caveats(model) {
   const listed = (sentences, summary) =>
-    sentences.length > 0 && note("warning", disclosure(summary, () => paged(sentences, (text) => h("p", text))));
+    sentences.length > 0 &&
+    note(
+      "warning",
+      disclosure(summary, () => paged(sentences, (text) => h("p", text))),
+    );
   return [
     !model.diagnosed && note("unknown", model.diagnosis_problem ?? "The diagnosis is under way, and will appear here."),
     listed(model.failures, `${plural(model.failures.length, "check")} failed, so findings may be missing`),

@@ -21,7 +21,10 @@ export function inspector(app) {
     const [label, panel] = PANELS[tab];
     const { call } = app.step;
     choice.select(tab);
-    fill(content, call ? panel(app, call) : empty("No model call was recorded for this turn, so its prompt is unknown."));
+    fill(
+      content,
+      call ? panel(app, call) : empty("No model call was recorded for this turn, so its prompt is unknown."),
+    );
     Object.assign(content, { ariaLabel: label, scrollTop: 0 });
   });
   function update() {

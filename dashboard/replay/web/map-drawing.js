@@ -25,8 +25,12 @@ export function drawMap(surface, app, view) {
     const text = "The messages were not recorded, so there is nothing to map.";
     return surface.text(text, surface.width / 2, surface.height / 2, "muted", "center");
   }
-  const questions = questionsOf(model, view, app.step.turn);
   const followed = state.followed ? entriesOf(state.followed).map((entry) => view.rowOf.get(entry)) : [];
+  const concernsFollowed = ({ row, evidence }) =>
+    [row, ...evidence.map(({ entry }) => view.rowOf.get(entry))].some((each) => followed.includes(each));
+  const questions = questionsOf(model, view, app.step.turn).filter(
+    (each) => !followed.length || concernsFollowed(each),
+  );
 
   surface.text("Turn", gutter - 10, TOP - 18, "muted", "right");
   drawTurnAxis(surface, model, x, TOP - 18, TOP - 8);
@@ -40,7 +44,8 @@ export function drawMap(surface, app, view) {
     for (const question of questions) drawLoss(surface, model, view, question);
     for (const question of questions) drawQuestion(surface, view, question);
     const chosen = questions.at(-1);
-    if (chosen?.current || chosen?.status === "error") drawCallout(surface, view, chosen, questions.length <= FEW_QUESTIONS);
+    if (chosen?.current || chosen?.status === "error")
+      drawCallout(surface, view, chosen, !followed.length && questions.length <= FEW_QUESTIONS);
   });
 }
 
@@ -81,7 +86,7 @@ function drawStay(surface, { x, y }, row, [start, stop, place], thickness) {
 /** Where there is room, the person's messages are thicker than the agent's, since most facts come from them. */
 function thicknessOf({ y, rows }, row) {
   if (y.cell < DISTINCT_ROW) return y.cell;
-  return rows[row].kind === "person" ? Math.min(y.cell * 0.85, 18) : y.cell * 0.34;
+  return rows[row].kind === "person" ? Math.min(y.cell * 0.85, 18) : Math.min(y.cell * 0.34, 9);
 }
 
 function drawLives(surface, model, view) {
@@ -119,7 +124,12 @@ function drawFollowed(surface, model, view, followed, row) {
   for (const stay of model.life(followed)) drawStay(surface, view, row, stay, 2 * half - 4);
   const { x, y } = view;
   const [left, right, middle] = [x.at(followed.born), x.at(x.count), y.middle(row)];
-  const corners = [[left, middle - half], [right - 1, middle - half], [right - 1, middle + half], [left, middle + half]];
+  const corners = [
+    [left, middle - half],
+    [right - 1, middle - half],
+    [right - 1, middle + half],
+    [left, middle + half],
+  ];
   surface.line([...corners, corners[0]], "accent", 1.5);
 }
 
@@ -128,7 +138,8 @@ function drawPosition(surface, { x, y, rows }, step) {
   const left = x.middle(step) - width / 2;
   const height = y.at(rows.findLastIndex((entry) => entry.born <= step) + 1) - y.start;
   surface.rect(left, y.start, width, Math.max(0, height), "accent", 0.09);
-  for (const edge of [left - 1, left + width - 1]) surface.rect(Math.round(edge), y.start, 1, Math.max(0, height), "accent", 0.45);
+  for (const edge of [left - 1, left + width - 1])
+    surface.rect(Math.round(edge), y.start, 1, Math.max(0, height), "accent", 0.45);
 }
 
 /** For an error, the stretch of time that the fact had been out of reach. */
@@ -139,7 +150,15 @@ function drawLoss(surface, model, { x, y, rowOf }, { status, step, evidence }) {
     const [left, right, middle] = [x.at(stay[0]), x.middle(step), y.middle(rowOf.get(entry))];
     const height = Math.max(5, Math.min(y.cell - 1, 18));
     surface.rect(left, middle - height / 2, right - left, height, "error-fill");
-    surface.line([[left + 2, middle], [right, middle]], "error", 1.5, [4, 4]);
+    surface.line(
+      [
+        [left + 2, middle],
+        [right, middle],
+      ],
+      "error",
+      1.5,
+      [4, 4],
+    );
   }
 }
 
@@ -151,7 +170,10 @@ function drawQuestion(surface, { x, y, rowOf, marks }, { status, step, row, evid
   const radius = strong ? 8 : Math.max(4.5, Math.min(7, y.cell / 2));
   // From the top down, so that no line crosses the mark of nearer evidence.
   for (const stated of evidence.map(({ entry }) => y.middle(rowOf.get(entry))).sort((a, b) => a - b)) {
-    const line = [[across, asked], [across, stated]];
+    const line = [
+      [across, asked],
+      [across, stated],
+    ];
     if (prominent) surface.line(line, "background", strong ? 4.5 : 3.5);
     surface.line(line, status, strong ? 2 : prominent ? 1.25 : 0.5);
     surface.status(across, stated, radius, status);
@@ -170,14 +192,21 @@ function drawCallout(surface, { x, y, rowOf, marks }, { status, label, turn, ste
   const [best] = evidence;
   const [across, down] = [x.middle(step), y.middle(best ? rowOf.get(best.entry) : row)];
   if (x.indexAt(across) === undefined) return;
-  const title = status !== "warning" && best?.turn < turn ? `${label} · said ${plural(turn - best.turn, "turn")} earlier` : label;
+  const title =
+    status !== "warning" && best?.turn < turn ? `${label} · said ${plural(turn - best.turn, "turn")} earlier` : label;
   const fact = quoting && best ? surface.wrapped(`“${oneLine(best.excerpt)}”`, CALLOUT_WIDTH, 3) : [];
   const width = 20 + Math.max(surface.measure(title, 600), ...fact.map((line) => surface.measure(line)));
   const height = 10 + LINE_HEIGHT * (1 + fact.length) + (fact.length ? 6 : 0);
 
   const [right, left] = [across + 16, across - 16 - width];
   const [level, above, below] = [down - height / 2, down - height - 13, down + 13];
-  const spots = [[right, level], [right, above], [right, below], [left, above], [left, below]]
+  const spots = [
+    [right, level],
+    [right, above],
+    [right, below],
+    [left, above],
+    [left, below],
+  ]
     .filter(([edge]) => edge > x.start && edge + width < surface.width - 4)
     .map(([edge, top]) => [edge, Math.max(y.start - 6, Math.min(top, y.start + y.length - height))].map(Math.round))
     .map(([edge, top]) => ({ left: edge, top, right: edge + width, bottom: top + height }));
@@ -201,9 +230,14 @@ function drawRowLabels(surface, { x, y, rows, rowOf }, questions, followed) {
     if (current || y.cell >= DISTINCT_ROW) wanted.push([row, "text"]);
   }
   const emphasised = wanted.length;
-  if (y.cell >= DISTINCT_ROW) wanted.push(...questions.flatMap(({ evidence }) => evidence.map(({ entry }) => [rowOf.get(entry), "text"])));
+  if (y.cell >= DISTINCT_ROW)
+    wanted.push(...questions.flatMap(({ evidence }) => evidence.map(({ entry }) => [rowOf.get(entry), "text"])));
   const visible = Array.from({ length: y.visible[1] - y.visible[0] }, (_, offset) => y.visible[0] + offset);
-  wanted.push(...visible.filter((row) => rows[row].kind === "person").map((row) => [row, y.cell >= LINE_HEIGHT ? "text" : "faint"]));
+  wanted.push(
+    ...visible
+      .filter((row) => rows[row].kind === "person")
+      .map((row) => [row, y.cell >= LINE_HEIGHT ? "text" : "faint"]),
+  );
   if (y.cell >= LINE_HEIGHT) wanted.push(...visible.map((row) => [row, "faint"]));
 
   const taken = [];
@@ -221,7 +255,10 @@ function drawRowLabels(surface, { x, y, rows, rowOf }, questions, followed) {
     const width = Math.min(edge - 72 - (y.cell < LINE_HEIGHT && edge > x.start + 20 ? 20 : 0), x.start + 120);
     const text = surface.fitted(excerpt ? oneLine(excerpt, 100) : gist(entry, 100), width, weight);
     surface.text(text, 62, middle, colour, "left", weight);
-    const leader = [[66 + surface.measure(text, weight), middle], [edge - 3, middle]];
+    const leader = [
+      [66 + surface.measure(text, weight), middle],
+      [edge - 3, middle],
+    ];
     if (leader[1][0] > leader[0][0]) surface.line(leader, weight > 400 ? colour : "line", 1, [1, 3]);
   });
 }

@@ -10,13 +10,17 @@ import { drawMap } from "./map-drawing.js";
 import { gist, placeTag, turnBadges } from "./widgets.js";
 
 const WIDEST_COLUMN = 96;
-const TALLEST_ROW = 34;
+const TALLEST_ROW = 40;
 
 export function memoryMap(app) {
   const view = { x: new Axis(WIDEST_COLUMN), y: new Axis(TALLEST_ROW), rows: [], rowOf: new Map() };
   const { x, y } = view;
   const surface = new Surface(() => drawMap(surface, app, view));
-  const rowOfStep = () => Math.max(0, view.rows.findLastIndex((entry) => entry.born <= app.state.step));
+  const rowOfStep = () =>
+    Math.max(
+      0,
+      view.rows.findLastIndex((entry) => entry.born <= app.state.step),
+    );
 
   function describe(left, top) {
     const { model } = app;
@@ -27,7 +31,13 @@ export function memoryMap(app) {
     return [
       h(".block-head", h("strong", `${SPEAKERS[entry.kind]}, turn ${whole(entry.turn)}`)),
       h("p", { dir: "auto" }, gist(entry, 200)),
-      step && h(".block-head", place ? placeTag(place) : "Not yet said", h("span.detail", when), turnBadges(model, step.turn)),
+      step &&
+        h(
+          ".block-head",
+          place ? placeTag(place) : "Not yet said",
+          h("span.detail", when),
+          turnBadges(model, step.turn),
+        ),
     ];
   }
 
@@ -45,12 +55,15 @@ export function memoryMap(app) {
     pick,
     focus: () => [app.state.step, app.state.followed ? view.rowOf.get(entriesOf(app.state.followed)[0]) : rowOfStep()],
   });
-  const legend = h(".legend", Object.keys(PLACES).map((place) => placeTag(place)));
+  const legend = h(
+    ".legend",
+    Object.keys(PLACES).map((place) => placeTag(place)),
+  );
   const element = h(".chart.panel", h(".toolbar", legend, finder(app), chart.controls), chart.element);
 
-  const index = onChange((model) => {
+  const index = onChange((model, followed) => {
     const cited = new Set(model.recalls.flatMap(({ turn }) => model.evidenceOf(turn)).map(({ entry }) => entry));
-    const messages = new Set(model.messages.filter((entry) => entry.kind !== "notice"));
+    const messages = new Set(model.messages.filter((entry) => entry.kind !== "notice" || entry === followed));
     view.rows = model.entries.filter((entry) => messages.has(entry) || cited.has(entry.index));
     view.rowOf = new Map(view.rows.map((entry, row) => [entry.index, row]));
     legend.lastChild.hidden = !model.steps.some((step) => step.blind);
@@ -62,7 +75,7 @@ export function memoryMap(app) {
   const revealFollowed = onChange((followed) => followed && y.reveal(view.rowOf.get(entriesOf(followed)[0])));
 
   function update() {
-    index(app.model);
+    index(app.model, app.state.followed);
     revealStep(app.state.step);
     revealFollowed(app.state.followed);
     surface.draw();

@@ -39,7 +39,9 @@ export class Model {
       if (call) {
         call.step = step.index;
         call.previous = latest[call.purpose];
-        call.prompt = [].concat(...call.prompt.map((run) => (run.repeat ? call.previous.prompt.slice(...run.repeat) : [run])));
+        call.prompt = [].concat(
+          ...call.prompt.map((run) => (run.repeat ? call.previous.prompt.slice(...run.repeat) : [run])),
+        );
         if (call.prompt.length) latest[call.purpose] = call;
       }
       if (!call || call.purpose === "agent") context = call?.prompt.length ? call : undefined;
@@ -85,7 +87,10 @@ export class Model {
   /** Where a message or a number was, as `[start, stop, place]` from its first step to the last. */
   life(item) {
     if (item.life) return item.life;
-    const changes = item.stays.flatMap(([start, stop, tier]) => [[start, tier, 1], [stop, tier, -1]]);
+    const changes = item.stays.flatMap(([start, stop, tier]) => [
+      [start, tier, 1],
+      [stop, tier, -1],
+    ]);
     changes.push([item.born], [this.steps.length]);
     changes.sort((a, b) => a[0] - b[0]);
     const holding = Object.fromEntries(PRECEDENCE.map((tier) => [tier, 0]));

@@ -31,7 +31,10 @@ function asOpenAi({ role, text, tool_calls, tool_call_id }) {
 
 function toolList(tools) {
   const definition = (tool) => disclosure(h("code", tool.name), () => h(".code", longText(tool.schema)));
-  return h(".sent.tools", disclosure(plural(tools.length, "tool definition"), () => paged(tools, definition)));
+  return h(
+    ".sent.tools",
+    disclosure(plural(tools.length, "tool definition"), () => paged(tools, definition)),
+  );
 }
 
 export function promptPanel({ model }, call) {
@@ -45,7 +48,9 @@ export function promptPanel({ model }, call) {
     paged(prompt, messageCard),
     h("h3.caption", "Received"),
     call.error && note("error", longText(call.error)),
-    call.output.length ? call.output.map((index) => messageCard(model.entries[index])) : empty("No output was recorded."),
+    call.output.length
+      ? call.output.map((index) => messageCard(model.entries[index]))
+      : empty("No output was recorded."),
   ];
 }
 
@@ -68,7 +73,8 @@ export function changesPanel({ model }, call) {
   return [
     call.gap && note("unknown", call.gap.remedy),
     h("h3.caption", `Since call ${whole(previous.index + 1)}: ${plural(kept, "message")} unchanged${size || ""}`),
-    call.tools !== previous.tools && toolChanges(model.toolsets[previous.tools] ?? [], model.toolsets[call.tools] ?? []),
+    call.tools !== previous.tools &&
+      toolChanges(model.toolsets[previous.tools] ?? [], model.toolsets[call.tools] ?? []),
     edited,
     paged(removed, (entry) => messageCard(entry, { change: "Removed" })),
     paged(added, (entry) => messageCard(entry, { change: "Added" })),

@@ -25,11 +25,11 @@ export function sidebar(app) {
   const scrollBack = onChange(() => (element.scrollTop = 0));
 
   function update() {
-    const { model, state, step } = app;
+    const { state, step } = app;
     showLife(state.view === "map" ? state.followed : null);
-    showVerdicts(step.turn, model.revision);
+    showVerdicts(step.turn, app.revision);
     showCall(step.call ?? null);
-    showIndex(model.revision);
+    showIndex(app.revision);
     scrollBack(step.turn);
   }
   return { element, update };
@@ -38,9 +38,22 @@ export function sidebar(app) {
 export function partsTable(call) {
   const parts = Object.keys(PARTS).filter((part) => call.parts[part]);
   const line = (part) =>
-    h("tr", h("th", swatch(part), PARTS[part]), h("td", tokens(call.parts[part])), h("td.faint", percent(call.parts[part] / call.tokens)));
-  const total = h("tr.total", h("th", call.reported ? "Prompt, as reported" : "Prompt, estimated"), h("td", tokens(call.tokens, call.reported)), h("td"));
-  const stack = h(".stack", parts.map((part) => h(`span.${part}`, { style: { "flex-grow": call.parts[part] } })));
+    h(
+      "tr",
+      h("th", swatch(part), PARTS[part]),
+      h("td", tokens(call.parts[part])),
+      h("td.faint", percent(call.parts[part] / call.tokens)),
+    );
+  const total = h(
+    "tr.total",
+    h("th", call.reported ? "Prompt, as reported" : "Prompt, estimated"),
+    h("td", tokens(call.tokens, call.reported)),
+    h("td"),
+  );
+  const stack = h(
+    ".stack",
+    parts.map((part) => h(`span.${part}`, { style: { "flex-grow": call.parts[part] } })),
+  );
   return [parts.length > 0 && stack, h("table.parts", parts.map(line), total)];
 }
 

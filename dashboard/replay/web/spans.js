@@ -31,7 +31,7 @@ function inTreeOrder(spans) {
   for (const span of byStart) children.get(span.parent_id)?.push(span);
   const depths = new Map();
   for (const root of [...byStart.filter((span) => !children.has(span.parent_id)), ...byStart]) {
-    for (const pending = [[root, 0]]; pending.length; ) {
+    for (const pending = [[root, 0]]; pending.length;) {
       const [span, depth] = pending.pop();
       if (depths.has(span)) continue;
       depths.set(span, depth);
@@ -45,7 +45,10 @@ function spanTree(spans, call) {
   const rows = inTreeOrder(spans);
   const start = spans.reduce((least, span) => Math.min(least, span.start_ns), Infinity);
   const length = spans.reduce((most, span) => Math.max(most, span.end_ns - start), 1);
-  const own = Math.max(0, rows.findIndex(([span]) => span.span_id === call.span_id));
+  const own = Math.max(
+    0,
+    rows.findIndex(([span]) => span.span_id === call.span_id),
+  );
   const details = h(".span-details", spanDetails(rows[own][0]));
 
   function spanRow([span, depth]) {
@@ -59,14 +62,21 @@ function spanTree(spans, call) {
       `button.span.${span.error ? "error" : "accent"}`,
       { onclick, "aria-current": span === rows[own][0] && "true" },
       h("span.gist", { style: { "--depth": Math.min(depth, DEEPEST_INDENT) } }, span.name, span.error && " (failed)"),
-      h("span.lane", h("span", { style: { left: share(span.start_ns - start), width: share(span.end_ns - span.start_ns) } })),
+      h(
+        "span.lane",
+        h("span", { style: { left: share(span.start_ns - start), width: share(span.end_ns - span.start_ns) } }),
+      ),
       h("span.size", duration(span.end_ns - span.start_ns)),
     );
     return button;
   }
 
   const page = { first: ROWS_AROUND };
-  const tree = h(".tree", paged(rows.slice(0, own), spanRow, { ...page, fromEnd: true }), paged(rows.slice(own), spanRow, page));
+  const tree = h(
+    ".tree",
+    paged(rows.slice(0, own), spanRow, { ...page, fromEnd: true }),
+    paged(rows.slice(own), spanRow, page),
+  );
   return [tree, details];
 }
 

@@ -19,22 +19,41 @@ export function tiersPanel(app) {
   const summaries = prompt.filter((entry) => entry.kind === "summary");
   const blocks = model.cores[call.core] ?? [];
   const saved = model.events.filter(
-    (event) => event.type === "Write" && event.store !== "core" && event.text && !event.error && event.call <= call.index,
+    (event) =>
+      event.type === "Write" && event.store !== "core" && event.text && !event.error && event.call <= call.index,
   );
   const notes = [
-    call !== step.call && note("info", `A ${step.call.purpose} call has a prompt of its own. This is the agent's memory.`),
+    call !== step.call &&
+      note("info", `A ${step.call.purpose} call has a prompt of its own. This is the agent's memory.`),
     call.gap && note("unknown", call.gap.remedy),
   ];
   const tiers = h(
     ".tiers",
-    tier("core", blocks.length ? size("core") : "none", blocks.map((block) => coreBlock(model, call, block))),
-    tier("summary", summaries.length ? size("summary") : "none", summaries.map((entry) => longText(entry.text, { limit: 400 }))),
-    tier("window", `${plural(held.length, "message")} · ${size("window", "tool_results")}`, messageList(app, held, "window")),
+    tier(
+      "core",
+      blocks.length ? size("core") : "none",
+      blocks.map((block) => coreBlock(model, call, block)),
+    ),
+    tier(
+      "summary",
+      summaries.length ? size("summary") : "none",
+      summaries.map((entry) => longText(entry.text, { limit: 400 })),
+    ),
+    tier(
+      "window",
+      `${plural(held.length, "message")} · ${size("window", "tool_results")}`,
+      messageList(app, held, "window"),
+    ),
     h(".boundary", step.blind ? "Not in the recorded prompt" : "The model cannot see below this line"),
     tier(
       "archive",
-      gone.length || saved.length ? [plural(gone.length, "message"), saved.length > 0 && ` · ${whole(saved.length)} saved`] : "empty",
-      [...messageList(app, gone.reverse(), "archive"), saved.length > 0 && paged(saved.reverse(), savedRow, { first: 10 })].filter(Boolean),
+      gone.length || saved.length
+        ? [plural(gone.length, "message"), saved.length > 0 && ` · ${whole(saved.length)} saved`]
+        : "empty",
+      [
+        ...messageList(app, gone.reverse(), "archive"),
+        saved.length > 0 && paged(saved.reverse(), savedRow, { first: 10 }),
+      ].filter(Boolean),
     ),
   );
   return [notes, tiers];
@@ -42,7 +61,12 @@ export function tiersPanel(app) {
 
 function tier(name, size, content) {
   const heading = h("h3", swatch(name), PLACES[name], h("span.size", size));
-  return h(`section.tier.${name}`, { "aria-label": PLACES[name] }, heading, content.length > 0 && h(".tier-body", content));
+  return h(
+    `section.tier.${name}`,
+    { "aria-label": PLACES[name] },
+    heading,
+    content.length > 0 && h(".tier-body", content),
+  );
 }
 
 function coreBlock(model, call, { name, text, limit }) {

@@ -59,7 +59,9 @@ function pagedOutBefore(model, call) {
 
 function totalTiles(calls) {
   const counted = calls.filter(({ usage }) => usage.cache_read !== undefined && usage.input);
-  const cached = counted.length ? sum(counted.map(({ usage }) => usage.cache_read)) / sum(counted.map(({ usage }) => usage.input)) : null;
+  const cached = counted.length
+    ? sum(counted.map(({ usage }) => usage.cache_read)) / sum(counted.map(({ usage }) => usage.input))
+    : null;
   const peak = largest(calls);
   return [
     figure("Prompt tokens", inputTotal(calls)),
@@ -99,7 +101,8 @@ function limitsOf({ window, events }, call) {
 function drawChart(surface, { model, state }, x) {
   x.layOut(model.steps.length, LEFT, surface.width - LEFT - RIGHT);
   const peak = largest(model.calls);
-  if (!peak) return surface.text("No token counts were recorded.", surface.width / 2, surface.height / 2, "muted", "center");
+  if (!peak)
+    return surface.text("No token counts were recorded.", surface.width / 2, surface.height / 2, "muted", "center");
   const priced = model.calls.some((call) => call.cost);
   const base = surface.height - BOTTOM - (priced ? STRIP_HEIGHT : 0);
   const limits = limitsOf(model, peak);
@@ -119,14 +122,29 @@ function drawChart(surface, { model, state }, x) {
   const bars = barsOf(model, x);
   surface.clipped(LEFT, 0, x.length, surface.height, () => {
     const width = Math.max(2, x.cell);
-    surface.rect(x.middle(state.step) - width / 2, TOP - 18, width, surface.height - BOTTOM - TOP + 18, "accent", x.cell > 4 ? 0.1 : 0.6);
+    surface.rect(
+      x.middle(state.step) - width / 2,
+      TOP - 18,
+      width,
+      surface.height - BOTTOM - TOP + 18,
+      "accent",
+      x.cell > 4 ? 0.1 : 0.6,
+    );
     for (const bar of bars) drawBar(surface, bar, y);
     drawMarks(surface, model, x, bars);
     if (priced) drawCosts(surface, model, bars);
   });
   for (const [size, label, colour] of drawn) {
     const text = `${label} ${whole(size)}`;
-    surface.line([[LEFT, y(size) + 0.5], [right, y(size) + 0.5]], colour, 1.25, [5, 4]);
+    surface.line(
+      [
+        [LEFT, y(size) + 0.5],
+        [right, y(size) + 0.5],
+      ],
+      colour,
+      1.25,
+      [5, 4],
+    );
     surface.box(LEFT + 4, y(size) - 9, surface.measure(text, 600) + 12, 18, 4, "background");
     surface.text(text, LEFT + 10, y(size) + 0.5, colour, "left", 600);
   }
@@ -163,7 +181,8 @@ function drawBar(surface, { call, left, width }, y) {
     surface.rect(left, y(cached), width, y(0) - y(cached), "background", 0.45);
     surface.rect(left, y(cached) - 1, width, 2, "text");
   }
-  if (width >= 30) surface.text(tokens(call.tokens, call.reported), left + width / 2, y(call.tokens) - 9, "muted", "center");
+  if (width >= 30)
+    surface.text(tokens(call.tokens, call.reported), left + width / 2, y(call.tokens) - 9, "muted", "center");
 }
 
 /** Page-outs and findings, in a row above the bars. */
@@ -196,5 +215,11 @@ function drawCostAxis(surface, model, x) {
   const base = surface.height - BOTTOM;
   surface.rect(LEFT, base, x.length, 1, "line-strong");
   surface.text("Cost", LEFT - 10, base - COST_HEIGHT / 2, "muted", "right");
-  surface.text(`Up to ${money(dearest(model.calls))} a call`, LEFT + x.length, base - COST_HEIGHT - 10, "muted", "right");
+  surface.text(
+    `Up to ${money(dearest(model.calls))} a call`,
+    LEFT + x.length,
+    base - COST_HEIGHT - 10,
+    "muted",
+    "right",
+  );
 }

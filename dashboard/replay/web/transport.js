@@ -27,8 +27,21 @@ export function transport(app) {
   const track = new Surface((surface) => drawTrack(surface, app));
   const position = h(".position", { role: "status" });
   const arrivals = h("button.primary", { onclick: () => goToArrivals(app) });
-  const next = h("button", { onclick: () => app.goToFinding(1) }, "Next finding", h("kbd", { "aria-hidden": "true" }, "N"));
-  const element = h(".transport", views.element, buttons, h(".scrubber", track.element, slider), position, arrivals, next);
+  const next = h(
+    "button",
+    { onclick: () => app.goToFinding(1) },
+    "Next finding",
+    h("kbd", { "aria-hidden": "true" }, "N"),
+  );
+  const element = h(
+    ".transport",
+    views.element,
+    buttons,
+    h(".scrubber", track.element, slider),
+    position,
+    arrivals,
+    next,
+  );
 
   const showPlaying = onChange((playing) => {
     fill(play, icon(playing ? "pause" : "play")).title = play.ariaLabel = `${playing ? "Pause" : "Play"} (space)`;
@@ -71,7 +84,14 @@ function drawTrack(surface, { model, state }) {
     const size = Math.max(...model.steps.slice(step, step + stride).map(({ call }) => call?.tokens ?? 0));
     const tall = 2 + (size / peak) * 13;
     const colour = step <= state.step ? "accent" : "line-strong";
-    surface.rect(Math.round(x(step) - barWidth / 2), base - tall, barWidth, tall, colour, step <= state.step ? 0.45 : 1);
+    surface.rect(
+      Math.round(x(step) - barWidth / 2),
+      base - tall,
+      barWidth,
+      tall,
+      colour,
+      step <= state.step ? 0.45 : 1,
+    );
   }
   surface.rect(Math.round(x(state.step)) - 1, 14, 2, height - 14, "accent");
   surface.dot(x(state.step), base - 1, 4, "accent");

@@ -10,7 +10,8 @@ import { gist, longText, note, signature, turnBadges } from "./widgets.js";
 const ANNOUNCED_BY_NOTICE = ["Heartbeat", "Pressure", "Trigger"];
 
 /** Text beside a tool call may be part of the answer, or a thought that the person never saw. */
-const isSpoken = ({ kind, text }, turn) => kind === "reply" || (kind === "tool_call" && text && turn?.answer?.includes(text));
+const isSpoken = ({ kind, text }, turn) =>
+  kind === "reply" || (kind === "tool_call" && text && turn?.answer?.includes(text));
 
 export function turnSection(app, number) {
   const { model } = app;
@@ -22,7 +23,8 @@ export function turnSection(app, number) {
   // An agent may answer through a tool such as `send_message`, which leaves no reply among the messages.
   const replied = model.messagesOf(number).some((entry) => isSpoken(entry, turn));
   if (turn?.answer && !replied) section.append(bubble("reply", turn.answer, turn.step));
-  if (turn?.gap && turn.gap.remedy !== model.turn(number - 1)?.gap?.remedy) section.append(note("unknown", turn.gap.remedy));
+  if (turn?.gap && turn.gap.remedy !== model.turn(number - 1)?.gap?.remedy)
+    section.append(note("unknown", turn.gap.remedy));
   if (turn && !turn.closed && !turn.answer) section.append(note("info", "This turn is still under way."));
   return section;
 }
@@ -73,7 +75,11 @@ function atStep(element, step) {
 }
 
 function bubble(kind, text, step, entry) {
-  const speaker = h(".glyph", { role: "img", "aria-label": SPEAKERS[kind] }, icon(kind === "person" ? "person" : "agent"));
+  const speaker = h(
+    ".glyph",
+    { role: "img", "aria-label": SPEAKERS[kind] },
+    icon(kind === "person" ? "person" : "agent"),
+  );
   const body = h(".content", h(".bubble", longText(text)), h(".where"));
   return h(`.row.message.${kind}`, { "data-step": step, "data-entry": entry }, speaker, body);
 }

@@ -11,13 +11,16 @@ export function verdictCards(app, number) {
   const { model } = app;
   const [recall] = model.recallsOf(number);
   const findings = model.findingsOf(number).toSorted((a, b) => a.severity.localeCompare(b.severity));
-  const cards = findings.map((finding) => findingCard(app, finding, finding.kind === recall?.verdict ? recall : undefined));
+  const cards = findings.map((finding) =>
+    findingCard(app, finding, finding.kind === recall?.verdict ? recall : undefined),
+  );
   if (recall && VERDICTS[recall.verdict].title) cards.push(recallCard(app, recall));
   return cards;
 }
 
 function card(status, label, { confidence }, title, content, actions) {
-  const certainty = status !== "unknown" && h("span.detail", `${percent(confidence)} confidence`);
+  const certainty =
+    status !== "unknown" && h("span.detail", `${percent(confidence < 1 ? Math.min(confidence, 0.99) : 1)} confidence`);
   const head = h(".verdict-head", h(".block-head", badge(status, label), certainty, actions), h("h2", title));
   return h(`article.verdict.${status}`, { "aria-label": title }, head, content);
 }
@@ -36,7 +39,13 @@ function recallCard(app, recall) {
   const { status, label, title } = VERDICTS[recall.verdict];
   const remedy = status === "unknown" && app.model.turn(recall.turn).gap?.remedy;
   const cure = remedy && !recall.reason.includes(remedy) && note("info", remedy);
-  return card(status, label, recall, title, h(".verdict-body", longText(recall.reason), cure, exchange(app, recall, recall)));
+  return card(
+    status,
+    label,
+    recall,
+    title,
+    h(".verdict-body", longText(recall.reason), cure, exchange(app, recall, recall)),
+  );
 }
 
 const quote = (label, text, marks) => h(".quote", h("h3", label), longText(text, { limit: 160, marks }));
@@ -57,10 +66,18 @@ function exchange(app, { turn: number, evidence }, recall) {
 function evidenceQuote(app, { turn, entry, excerpt, conversation }, place) {
   const { model, host } = app;
   const numbers = model.numbers.filter(({ said }) => !conversation && said.includes(entry)).map(({ text }) => text);
-  let source = h("button.link", { onclick: () => app.goTo(model.entries[entry].born) }, turn ? `turn ${turn}` : "history");
+  let source = h(
+    "button.link",
+    { onclick: () => app.goTo(model.entries[entry].born) },
+    turn ? `turn ${turn}` : "history",
+  );
   if (conversation) {
     const [service, id] = [conversation.service, conversation.id];
-    source = h(host.link ? "a" : "span", { href: host.link?.("replay", { service, id, turn }), "data-nav": "" }, `${id}, turn ${turn}`);
+    source = h(
+      host.link ? "a" : "span",
+      { href: host.link?.("replay", { service, id, turn }), "data-nav": "" },
+      `${id}, turn ${turn}`,
+    );
   }
   const element = quote(["Evidence, ", source, place], excerpt, numbers);
   element.classList.add("evidence");
@@ -69,7 +86,11 @@ function evidenceQuote(app, { turn, entry, excerpt, conversation }, place) {
 
 function path(app, steps) {
   const stop = ({ turn, text }) =>
-    h("li", h("button.link", { onclick: () => app.goToTurn(turn) }, `Turn ${whole(turn)}`), h("span", { dir: "auto" }, text));
+    h(
+      "li",
+      h("button.link", { onclick: () => app.goToTurn(turn) }, `Turn ${whole(turn)}`),
+      h("span", { dir: "auto" }, text),
+    );
   return steps.length > 0 && h("ol.path", { "aria-label": "The fact's path" }, steps.map(stop));
 }
 
@@ -83,8 +104,10 @@ function price({ extra_tokens: tokens, extra_cost: cost }) {
 }
 
 function fixes({ host }, finding, recall) {
-  const lab = (page, label, parameters) => h("a", { href: host.link(page, parameters), "data-nav": "" }, label, icon("arrow"));
-  const labs = recall && host.link && [lab("window-lab", "Window lab"), lab("search-lab", "Search lab", { turn: finding.turn })];
+  const lab = (page, label, parameters) =>
+    h("a", { href: host.link(page, parameters), "data-nav": "" }, label, icon("arrow"));
+  const labs = recall &&
+    host.link && [lab("window-lab", "Window lab"), lab("search-lab", "Search lab", { turn: finding.turn })];
   if (!finding.fixes.length && !labs) return null;
   const fix = (each) => h(".fix", longText(each.text), price(each));
   return h(".fixes", h("h3", "Fix", labs), finding.fixes.map(fix));
@@ -95,9 +118,19 @@ function marking(app, finding, problem) {
   const button = (mark, verb, done, iconName) => {
     const pressed = finding.mark === mark;
     const onclick = () =>
-      app.mark(finding, pressed ? null : mark).catch((error) => fill(problem, note("error", `Not saved: ${error.message}.`)));
-    return h("button", { onclick, "aria-pressed": String(pressed), "data-focus": mark + finding.key }, icon(iconName), pressed ? done : verb);
+      app
+        .mark(finding, pressed ? null : mark)
+        .catch((error) => fill(problem, note("error", `Not saved: ${error.message}.`)));
+    return h(
+      "button",
+      { onclick, "aria-pressed": String(pressed), "data-focus": mark + finding.key },
+      icon(iconName),
+      pressed ? done : verb,
+    );
   };
-  const buttons = [button("confirmed", "Confirm", "Confirmed", "check"), button("dismissed", "Dismiss", "Dismissed", "cross")];
+  const buttons = [
+    button("confirmed", "Confirm", "Confirmed", "check"),
+    button("dismissed", "Dismiss", "Dismissed", "cross"),
+  ];
   return h(".marking", buttons);
 }

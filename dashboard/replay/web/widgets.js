@@ -42,14 +42,21 @@ function highlighted(text, marks) {
   if (!mark) return text;
   const start = text.indexOf(mark);
   const others = marks.filter((part) => part !== mark);
-  return [highlighted(text.slice(0, start), others), h("mark", mark), highlighted(text.slice(start + mark.length), others)];
+  return [
+    highlighted(text.slice(0, start), others),
+    h("mark", mark),
+    highlighted(text.slice(start + mark.length), others),
+  ];
 }
 
 /** Users' text, with its end held back when it is long, and each of `marks` highlighted. */
 export function longText(text, { limit = 600, marks = [] } = {}) {
   const element = h(".text", { dir: "auto" });
   const marked = (shown) => highlighted(shown, marks.toSorted((a, b) => b.length - a.length).slice(0, 20));
-  const lines = text.slice(0, limit).split("\n").slice(0, Math.ceil(limit / 50));
+  const lines = text
+    .slice(0, limit)
+    .split("\n")
+    .slice(0, Math.ceil(limit / 50));
   const opening = lines.join("\n");
   if (text.length - opening.length < 40) return fill(element, marked(text));
   const showAll = () => fill(element, marked(text)).classList.add("whole");
@@ -61,7 +68,9 @@ export function longText(text, { limit = 600, marks = [] } = {}) {
 export function signature({ name, arguments: text }) {
   const values = parseJson(text);
   if (values?.constructor !== Object) return `${name}(${text})`;
-  return `${name}(${Object.entries(values).map(([key, value]) => `${key}: ${JSON.stringify(value)}`).join(", ")})`;
+  return `${name}(${Object.entries(values)
+    .map(([key, value]) => `${key}: ${JSON.stringify(value)}`)
+    .join(", ")})`;
 }
 
 export const gist = (entry, length) => oneLine(entry.text || entry.tool_calls.map(signature).join(" "), length);
