@@ -67,4 +67,5 @@ def response_usage(body: dict[str, Any]) -> Usage:
 
 
 def _generations(body: dict[str, Any]) -> dict[str, Any]:
-    return next((as_dict(item) for batch in as_list(body.get("generations")) for item in as_list(batch)), {})
+    items = (item for batch in as_list(body.get("generations")) for item in as_list(batch))
+    return as_dict(next(items, None))

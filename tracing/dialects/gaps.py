@@ -1,6 +1,8 @@
 """Names what a call's span left out, and the setting that would have kept it."""
 
+from .. import names
 from ..conversation import Gap
+from ..spans import Span
 from .observed import Call
 from .values import REDACTED
 
@@ -23,7 +25,7 @@ _ANSWER_LOST = Gap(
 )
 
 
-def note_gaps(call: Call, failed: bool, switch: str, output_was_cut: bool = False) -> Call:
+def note_gaps(call: Call, span: Span, switch: str, output_was_cut: bool = False) -> Call:
     """Sets `call.gap` from what is missing. `switch` tells how to turn content on for this package."""
     # Redaction is a setting, so it shows in the newest messages if it shows at all.
     if call.prompt and any(message.text == REDACTED and message.role != "tool" for message in call.prompt[-3:]):
@@ -35,6 +37,10 @@ def note_gaps(call: Call, failed: bool, switch: str, output_was_cut: bool = Fals
         call.gap = call.gap or Gap("content", f"Message content was not recorded. {switch}")
     elif call.gap is None and call.prompt[-1].text == REDACTED:
         call.gap = Gap("prompt_part", f"Part of the prompt was redacted. {switch}")
-    elif call.gap is None and call.output is None and not failed:
-        call.gap = _ANSWER_LOST if output_was_cut else Gap("answer", f"The model's output was not recorded. {switch}")
+    elif call.gap is None and call.output is None and not span.error and names.ERROR_TYPE not in span.attributes:
+        call.gap = (
+            _ANSWER_LOST
+            if output_was_cut or span.dropped_attributes
+            else Gap("answer", f"The model's output was not recorded. {switch}")
+        )
     return call

@@ -7,7 +7,7 @@ from ..spans import Attributes, Span
 from .gaps import ATTRIBUTES_DROPPED, PROVIDER_HISTORY, VALUE_CUT, note_gaps
 from .genai_events import attributes_from_events
 from .observed import Call, MemoryRole, Observation, ToolRun, Trace
-from .prompts import read_prompt, read_reply, read_tools
+from .prompts import read_reply, read_tools, record_prompt
 from .results import hits_of
 from .shapes import read_message
 from .values import as_dict, as_list, count, decoded, first, label, recorded
@@ -81,13 +81,10 @@ def read_call(span: Span, trace: Trace) -> Call:
     if names.INPUT_MESSAGES not in attributes:
         attributes = attributes_from_events(span, trace) | attributes
     call = described_call(attributes)
-    if (messages := attributes.get(names.INPUT_MESSAGES)) is not None:
-        call.prompt, whole = read_prompt(messages)
-        if not whole:
-            call.lost, call.gap = "end", VALUE_CUT
-        elif not any(message.text for message in call.prompt):
-            call.prompt = None  # roles and tool names, which some packages record with content off
-    elif span.dropped_attributes:
+    record_prompt(call, attributes.get(names.INPUT_MESSAGES))
+    if call.prompt and not any(message.text for message in call.prompt):
+        call.prompt = None  # roles and tool names, which some packages record with content off
+    elif call.prompt is None and span.dropped_attributes:
         call.gap = ATTRIBUTES_DROPPED
     if call.prompt and (instructions := attributes.get(names.SYSTEM_INSTRUCTIONS)):
         parts = decoded(instructions)
@@ -104,7 +101,7 @@ def read_call(span: Span, trace: Trace) -> Call:
     call.finish_reason = call.finish_reason or label(as_dict(next(iter(as_list(outputs)), None)), "finish_reason")
     if call.prompt is None and call.output and not call.output.text and not call.output.tool_calls:
         call.output = None
-    return note_gaps(call, span.error is not None, _switch(span), isinstance(outputs, str))
+    return note_gaps(call, span, _switch(span), isinstance(outputs, str))
 
 
 def _switch(span: Span) -> str:

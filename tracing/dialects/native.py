@@ -3,6 +3,7 @@
 from typing import Any, get_args
 
 import msgspec
+from msgspec.structs import replace
 
 from .. import names
 from ..conversation import Block, Purpose, WindowSetting
@@ -85,7 +86,8 @@ def _event(span: Span) -> Event | None:
 
 def _library_step(attributes: Attributes) -> LibraryStep:
     given = {field: attributes[key] for field, key in _LIBRARY_FIELDS.items() if key in attributes}
-    unchecked = LibraryStep(0, 0, 0, **({"library": None, "action": None} | given))
+    blank = LibraryStep(0, 0, 0, "skill", "lookup")
+    unchecked = replace(blank, **{"library": None, "action": None} | given)
     try:
         return msgspec.convert(msgspec.to_builtins(unchecked), LibraryStep)
     except msgspec.ValidationError as error:

@@ -57,7 +57,7 @@ def _call(span: Span, trace: Trace) -> Call:
     if call.prompt is None and call.gap is None and "gen_ai.input.messages" in attributes:
         return genai.read_call(span, trace)
     _read_parameters(call, attributes)
-    return note_gaps(call, span.error is not None, _SWITCH, bool(span.dropped_attributes))
+    return note_gaps(call, span, _SWITCH)
 
 
 def _read_prompt(call: Call, span: Span, rows: Rows | None) -> None:

@@ -10,7 +10,9 @@ import msgspec
 
 from ...memory.messages import Message
 from ..conversation import Tool
+from .gaps import VALUE_CUT
 from .memo import Memo
+from .observed import Call
 from .shapes import join_tool_calls, read_message, read_output
 from .values import MAX_NESTING, Unreadable, as_dict, as_list, decoded, label, text_of, too_deep
 
@@ -53,6 +55,14 @@ def read_prompt(value: Any) -> tuple[Messages, bool]:
     if whole and value.endswith("]"):
         _recent.append((value[:-1], messages))
     return messages, whole
+
+
+def record_prompt(call: Call, value: Any) -> None:
+    """Gives a call the prompt in an attribute, if there is one, and notes where it was cut."""
+    if value is not None:
+        call.prompt, whole = read_prompt(value)
+        if not whole:
+            call.lost, call.gap = "end", VALUE_CUT
 
 
 def read_reply(value: Any) -> Message | None:

@@ -15,11 +15,12 @@ _USERS = ("user_id", "userId", "user")
 _NOTHING = re.compile(
     r"\W{0,3}(?:(?:no|0|zero) (?:\w+ ){0,3}"
     r"(?:results?|match(?:es)?|memor(?:y|ies)|messages?|records?|hits?|entries|notes)\b"
-    r"|nothing\b|none\W*$|null$|not found|(?:found|showing) (?:no|0|nothing)\b)",
+    r"|nothing(?:\W*$| (?:was |is )?(?:found|relevant|match|stored|saved|in ))"
+    r"|none\W*$|null$|not found|(?:found|showing) (?:no|0|nothing)\b)",
     re.IGNORECASE,
 )
 _FAILURE = re.compile(
-    r"\s{0,4}(?:\w{0,30}(?:error|exception)\b[^\n]{0,60}:|traceback \(|an error occurred)", re.IGNORECASE
+    r"\s{0,4}(?:\w{0,30}(?:error|exception)(?: [a-z_' ]{0,60})?:|traceback \(|an error occurred)", re.IGNORECASE
 )
 _NUMBERED = re.compile(r"^(\d{1,3})[.)] ", re.MULTILINE)
 _MARKED = (re.compile(r"^[-*•] ", re.MULTILINE), re.compile(r"^(?=\[(?:user|assistant)\] )", re.MULTILINE))

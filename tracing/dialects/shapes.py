@@ -103,7 +103,12 @@ def _parts(content: Any) -> list[Any]:
         return as_list(content) or ([] if content in (None, []) else [content])
     # Flattening dialects write a list of blocks as JSON text.
     blocks = as_list(decoded(content)) if content.startswith('[{"') else []
-    return blocks if blocks and all(label(as_dict(b), "type") in _BLOCK_TYPES for b in blocks) else [content]
+    return blocks if blocks and all(_is_block(as_dict(block)) for block in blocks) else [content]
+
+
+def _is_block(block: dict[str, Any]) -> bool:
+    """Bedrock's blocks have no type, and one key each."""
+    return _part_type(block) in _BLOCK_TYPES and ("type" in block or len(block) == 1)
 
 
 def _part_type(part: dict[str, Any]) -> str | None:

@@ -38,7 +38,7 @@ def _legacy_call(span: Span) -> Call:
             call.lost, call.gap = "start", ATTRIBUTES_DROPPED
         elif span.dropped_attributes and not completions:
             call.lost, call.gap = "end", ATTRIBUTES_DROPPED
-    return note_gaps(call, span.error is not None, TRACELOOP_SWITCH, bool(span.dropped_attributes))
+    return note_gaps(call, span, TRACELOOP_SWITCH)
 
 
 def _tool_run(span: Span) -> ToolRun:

@@ -2,10 +2,10 @@
 
 from ..conversation import Usage
 from ..spans import Span
-from .gaps import VALUE_CUT, note_gaps
+from .gaps import note_gaps
 from .genai import VERCEL_SWITCH, described_call
 from .observed import Call, Observation, ToolRun, Trace
-from .prompts import read_prompt, read_tools
+from .prompts import read_tools, record_prompt
 from .shapes import read_output
 from .values import count, decoded, first, label, recorded
 
@@ -39,14 +39,11 @@ def _call(span: Span) -> Call:
         count(attributes, "ai.usage.inputTokenDetails.cacheReadTokens", "ai.usage.cachedInputTokens"),
         count(attributes, "ai.usage.inputTokenDetails.cacheWriteTokens"),
     )
-    if (messages := attributes.get("ai.prompt.messages")) is not None:
-        call.prompt, whole = read_prompt(messages)
-        if not whole:
-            call.lost, call.gap = "end", VALUE_CUT
+    record_prompt(call, attributes.get("ai.prompt.messages"))
     text, tool_calls = (
         first(attributes, "ai.response.text", "ai.response.object"),
         attributes.get("ai.response.toolCalls"),
     )
     if text is not None or tool_calls is not None:
         call.output = read_output([{"content": text, "tool_calls": tool_calls}])
-    return note_gaps(call, span.error is not None, VERCEL_SWITCH)
+    return note_gaps(call, span, VERCEL_SWITCH)

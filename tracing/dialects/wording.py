@@ -26,17 +26,17 @@ _SUMMARY_SECTION = re.compile(rf"(?:^|(?<=\. )){_SUMMARY_HEADING}|{_SUMMARY_TAG}
 _REQUEST = re.compile(r"\s{0,4}(?:please|give|write|make|create|provide|send|show|can|could|i|what)\b", re.IGNORECASE)
 
 _MEMORY_TAG = r"(?:\w{1,20}[_-]){0,2}(?:memory|memories|facts)(?:[_-]context)?|(?:retrieved|relevant)[_-]\w{1,20}"
+_FOUND = r"(?:relevant|retrieved|recalled|related|stored|known|long-term)"
 _MEMORY_HEADING = (
-    r"[#*\[ ]{0,6}(?:(?:here are|here is|these are) (?:some |the )?)?"
-    r"(?:(?:relevant|retrieved|recalled|related|stored|known|user|long-term|past) ){0,3}"
-    r"(?:memories|memory context|(?<=ed )memory|(?<=nt )memory|(?<=rm )memory"
-    r"|(?:relevant|retrieved|recalled|known) (?:context|facts|information|history|messages)"
-    r"|(?:context|facts|information) from (?:memory|(?:earlier|past|previous) conversations?))"
-    r"[^\n:?]{0,60}(?::\**|\]|\n)"
+    r"[#*\[ ]{0,6}(?:(?:here are|here is|these are) (?:some |the )?)?(?:(?:user |past )?memories|memory context|"
+    rf"(?:{_FOUND} (?:\w{{1,12}} ){{0,2}}memor(?:y|ies)|(?:retrieved|recalled) (?:context|facts|history|messages)"
+    r"|(?:memories|context|facts|information) (?:from|about) "
+    r"(?:memory|the user|(?:earlier|past|previous) conversations?))"
+    r"[^\n:?]{0,60})(?::\**|\]|\n)"
 )
 _INJECTED = re.compile(rf"\s{{0,4}}(?:<(?:{_MEMORY_TAG})>|{_MEMORY_HEADING})", re.IGNORECASE)
 _MEMORY_START = re.compile(rf"<({_MEMORY_TAG})>|^{_MEMORY_HEADING}", re.IGNORECASE | re.MULTILINE)
-_MEMORY_HINT = re.compile(r"emor|facts|elevant|etrieved|ecalled|nown |from ")
+_MEMORY_HINT = re.compile(r"emor|EMOR|facts|elevant|etrieved|ecalled|the user|conversation")
 _QUESTION_LABEL = re.compile(
     r"^[#* ]{0,4}(?:(?:user|current|new)(?:'s)? (?:question|message|query|input)|question|query|user)\**:\**\s*",
     re.IGNORECASE | re.MULTILINE,

@@ -1,7 +1,7 @@
 """Turns each of the agent's prompts into entries, and the differences between prompts into events."""
 
 from ...memory.messages import Message
-from ..conversation import Block, Gap, ModelCall
+from ..conversation import Block, EntryKind, Gap, ModelCall
 from ..dialects.gaps import PROVIDER_HISTORY
 from ..dialects.observed import Call
 from ..dialects.wording import summary_section
@@ -33,11 +33,11 @@ class Context:
         self._held_at_provider: Gap | None = None
 
     def read(
-        self, call: Call, prompt: tuple[Message, ...], into: ModelCall, position: int, summarised: bool
+        self, call: Call, prompt: tuple[Message, ...], into: ModelCall, position: int, written: str | None
     ) -> list[Event]:
-        """Sets the prompt of `into`, the model call at `position`. `summarised` says that a summariser just ran."""
+        """Sets the prompt of `into`, the model call at `position`. `written` is what a summariser just wrote."""
         history = self._history
-        head = self._head_of(prompt)
+        head = self._head_of(prompt, written)
         body = list(prompt[len(head) :])
         first_new = len(history.entries)
         found, view = self._align(call, body, into)
@@ -45,7 +45,7 @@ class Context:
             head = self._head
         head_is_new, blocks = head != self._head, self.blocks
         if head_is_new:
-            self._replace_head(head)
+            self._replace_head(head, written)
         head_end = len(history.entries)
 
         newest_kept = found.kept[-1][1] - 1 if found.kept else None
@@ -64,12 +64,12 @@ class Context:
         place = turn, position, call.start_ns
         left = self._left(found, newest_kept, first_new) if found.before or found.after else []
         events: list[Event] = [PageOut(*place, left)] if left else []
-        if (summary := self._new_summary(first_new, head_is_new)) is not None:
+        if (summary := self._new_summary(first_new, head_is_new, written)) is not None:
             previous = [] if self._summary is None or into.saw(self._summary) else [self._summary]
             if self._last:
                 events.append(Summary(*place, summary, previous + left))
             self._summary = summary if history.entries[summary].kind == "summary" else None
-        elif summarised and left and self._summary is not None and into.saw(self._summary):
+        elif written and left and self._summary is not None and into.saw(self._summary):
             events.append(Summary(*place, self._summary, left))  # it came out word for word as before
         if self._last and blocks is not self.blocks:
             before = {block.name: block.text for block in blocks}
@@ -79,21 +79,22 @@ class Context:
         self._last = call
         return events
 
-    def _head_of(self, prompt: tuple[Message, ...]) -> list[Message]:
+    def _head_of(self, prompt: tuple[Message, ...], written: str | None) -> list[Message]:
         """The system messages that open a prompt, and any summary or retrieved memory straight after them."""
         for position, message in enumerate(prompt):
             if message.role == "system" or message in self._head:
                 continue
-            if position == len(prompt) - 1 or kind_of(message) not in ("summary", "injected"):
+            if position == len(prompt) - 1 or _kind_in_head(message, position, written) not in ("summary", "injected"):
                 return list(prompt[:position])
         return list(prompt)
 
-    def _replace_head(self, head: list[Message]) -> None:
+    def _replace_head(self, head: list[Message], written: str | None) -> None:
         known = dict(zip(self._head, self._head_entries, strict=True))
         entries: list[int] = []
-        for message in head:
-            entry = known.pop(message, None)
-            entries.append(self._history.add(message, kind_of(message), 0, apart=True) if entry is None else entry)
+        for position, message in enumerate(head):
+            if (entry := known.pop(message, None)) is None:
+                entry = self._history.add(message, _kind_in_head(message, position, written), 0, apart=True)
+            entries.append(entry)
         self._head, self._head_entries = head, entries
 
     def _align(self, call: Call, body: list[Message], into: ModelCall) -> tuple[Alignment, list[Message]]:
@@ -132,16 +133,23 @@ class Context:
             gone = [index for index in gone if index < newest_kept]
         return [index for index in gone if entries[index].kind in _WINDOW_KINDS]
 
-    def _new_summary(self, first_new: int, head_is_new: bool) -> int | None:
+    def _new_summary(self, first_new: int, head_is_new: bool, written: str | None) -> int | None:
         entries = self._history.entries
         for index in range(first_new, len(entries)):
             if entries[index].kind == "summary":
                 return index
         if head_is_new and self._head and entries[self._head_entries[0]].kind == "instructions":
-            before, self._summary_section = self._summary_section, summary_section(self._head[0].text)
-            if self._summary_section and self._summary_section != before:
+            instructions = self._head[0].text
+            before, self._summary_section = self._summary_section, summary_section(instructions)
+            if self._summary_section not in (None, before) or (written and written in instructions):
                 return self._head_entries[0]
         return None
+
+
+def _kind_in_head(message: Message, position: int, written: str | None) -> EntryKind:
+    """A summary needs no heading where we saw it written, unless it is only a part of the system prompt."""
+    is_system_prompt = position == 0 and message.role == "system"
+    return "summary" if written and written in message.text and not is_system_prompt else kind_of(message)
 
 
 def _counts_show_history(last: Call, call: Call, body: list[Message]) -> bool:

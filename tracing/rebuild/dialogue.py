@@ -1,6 +1,7 @@
 """Follows the agent's prompts in order: which messages are new, which begin a turn, and which left."""
 
 from hashlib import blake2b
+from itertools import takewhile
 
 from ...memory.messages import Message
 from ..conversation import EntryKind, Gap, ModelCall, Turn
@@ -73,18 +74,27 @@ class Dialogue:
         self.notices = []
         turns_before = len(self.turns)
         runs = extend(found.kept, self._place_scattered(found.scattered))
-        kinds = [kind_of(message) for message in found.fresh]
+        kinds: list[EntryKind] = [kind_of(message) for message in found.fresh]
         last_question = max((n for n, kind in enumerate(kinds) if kind == "person"), default=None)
         history_end = 0 if self._last else _history_length(kinds, last_question, call)
+        owed = self._owed_questions(kinds, call) if self.turns and self.turns[-1].question is None else {}
+        number = len(self.turns)
         for position, (message, kind) in enumerate(zip(found.fresh, kinds, strict=True)):
             if position < history_end:
                 entry = self._history.add(message, kind, 0)
+            elif position in owed:
+                entry = self._late_question(message, number := owed[position])
             elif kind == "person":
                 entry = self._question(message, call, key, is_asked_now=position == last_question)
+                number = len(self.turns)
+            elif kind in ("injected", "summary"):
+                entry = self._history.add(message, kind, len(self.turns) + (position < (last_question or 0)))
             else:
-                is_for_next_turn = kind in ("injected", "summary") and position < (last_question or 0)
-                entry = self._history.add(message, kind, len(self.turns) + is_for_next_turn)
-                self._follow(message, kind, entry, call)
+                entry = self._history.add(message, kind, number)
+                if number == len(self.turns):
+                    self._follow(message, kind, entry, call)
+                elif kind == "reply":
+                    self.turns[number - 1].answer = message.text
             extend(runs, (entry,))
         if call.lost == "end" and len(self.turns) == turns_before:
             self.take_unseen(call, key)
@@ -121,11 +131,17 @@ class Dialogue:
         self._answer(output)
         return [entry]
 
+    def _owed_questions(self, kinds: list[EntryKind], call: Call) -> dict[int, int]:
+        """Pairs new messages with the latest turns, which began in calls whose prompts did not show the question."""
+        numbers = [turn.number for turn in takewhile(lambda turn: turn.question is None, reversed(self.turns))]
+        positions = [position for position, kind in enumerate(kinds) if kind == "person"]
+        if call.lost == "end":  # cut prompts show each question only later, as the window slides
+            return dict(zip(positions, reversed(numbers), strict=False))
+        if positions and "tool_call" not in kinds[positions[-1] :] and not (self._last and self._last.error):
+            positions.pop()  # this call's own question
+        return dict(zip(reversed(positions), numbers, strict=False))
+
     def _question(self, message: Message, call: Call, key: str, is_asked_now: bool) -> int:
-        if call.lost == "end" and self.turns and self.turns[-1].question is None:
-            # Cut prompts show each question only later, as the window slides.
-            known = next((turn.number for turn in reversed(self.turns) if turn.question is not None), 0)
-            return self._late_question(message, known + 1)
         entry = self._history.add(message, "person", len(self.turns) + 1)
         if not is_asked_now:
             key = blake2b(f"{key}{len(self.turns)}".encode(), digest_size=8).hexdigest()

@@ -35,6 +35,7 @@ _WRITES = (
     r"delet|remov|forget|commit|keep|memori[sz]e"
 )
 _VERB = re.compile(rf"\b(?:({_READS})|({_WRITES}))(?:e|es|s|y|ies|ing|er)?\b")
+_ALSO_NOUNS = ("store", "record", "records", "recall", "list", "set")
 _MEMORY_NAME = re.compile(
     r"\b(?:memory|memories|mem0|memgpt|archival|remember|memori[sz]e|"
     r"(?:conversation|chat|message|dialog(?:ue)?) history|"
@@ -78,7 +79,10 @@ def described_role(name: str, description: str) -> MemoryRole | None:
     if "finish" in words:  # Letta's `memory_finish_edits` neither reads nor writes
         return None
     verbs = [*_VERB.finditer(words)] or [*_VERB.finditer(prose)][:1]
-    return "write" if any(verb[2] for verb in verbs) else "search"
+    verb = min(verbs, key=lambda verb: verb[0] in _ALSO_NOUNS, default=None)
+    if verb is None:
+        return "search" if is_named else None
+    return "write" if verb[2] else "search"
 
 
 def commanded_role(arguments: dict[str, Any]) -> MemoryRole | None:

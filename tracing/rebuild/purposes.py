@@ -14,6 +14,9 @@ from ..dialects.observed import Call
 from ..dialects.wording import is_summary, summary_section
 from .history import identity
 
+SUMMARY_MATCH = 200
+"""How much of a summary must turn up in a prompt. Applications trim the end of one that runs long."""
+
 _NOT_LETTERS = re.compile(r"[\W\d]+")
 _ASKS_FOR_SUMMARY = re.compile(
     r"\b(?:summar|condens|compact)\w* [^.\n]{0,60}\b(?:conversation|chat|dialog|messages|history|above)", re.IGNORECASE
@@ -46,7 +49,11 @@ def _wrote_summary(calls: Sequence[Call], position: int) -> bool:
     if following and call.output in (following[0].prompt or ())[-_NEIGHBOURS:]:
         return False
     for message in (message for later in following for message in (later.prompt or ())[:3]):
-        if text[:200] not in message.text or message in (call.prompt or ())[:3] or message.text.strip() == text:
+        if (
+            text[:SUMMARY_MATCH] not in message.text
+            or message in (call.prompt or ())[:3]
+            or message.text.strip() == text
+        ):
             continue
         labelled = message.text if is_summary(message.text, message.role == "system") else summary_section(message.text)
         if (labelled and 2 * len(text) > len(labelled)) or (message.role != "tool" and _asks_for_summary(call)):

@@ -13,6 +13,7 @@ from .context import Context
 from .dialogue import Dialogue
 from .history import History
 from .memory_tools import MemoryTools
+from .purposes import SUMMARY_MATCH
 from .runs import Runs, cut, extend, shared_length
 from .tool_uses import ToolUses
 from .window import Sample
@@ -35,6 +36,7 @@ class Timeline:
         # What happened since the agent's last call. Its next call tells whether a new turn had begun.
         self._pending: list[tuple[ToolRun | Stated, int]] = []
         self._pending_calls: list[ModelCall] = []
+        self._written: str | None = None
         self._asides: dict[Message, int] = {}
         self._aside_prompts: dict[Message, tuple[tuple[Message, ...], Runs]] = {}
 
@@ -98,8 +100,7 @@ class Timeline:
         is_triggered = bool(stated) and any(isinstance(event, Trigger) for event in stated)
         dialogue.in_turn = dialogue.in_turn and not is_triggered
         if call.prompt is not None:
-            summarised = any(aside.purpose == "summary" and not aside.error for aside in self._pending_calls)
-            events = context.read(call, call.prompt, made, len(self.calls), summarised)
+            events = context.read(call, call.prompt, made, len(self.calls), self._written)
             opens_turn = len(dialogue.turns) > turns_before
             self.samples.append(Sample.of(events, self.history.entries, context.size, opens_turn, call))
             events += dialogue.notices
@@ -133,6 +134,7 @@ class Timeline:
                     self.uses.add(seen, later_turn if is_later else earlier_turn, position)
         self._pending.clear()
         self._pending_calls.clear()
+        self._written = None
 
     def _goes_with(self, following: Call | None, trace_id: str, start_ns: int, prepares: bool) -> bool:
         """Traces and runs decide. Where they cannot, what `prepares` a prompt goes with the call after it."""
@@ -163,6 +165,8 @@ class Timeline:
             self._aside_prompts[prompt[0]] = prompt, made.prompt
         if call.output and (call.output.text or call.output.tool_calls):
             made.output = [self._aside_entry(call.output)]
+            if made.purpose == "summary":
+                self._written = call.output.text.strip()[:SUMMARY_MATCH]
         self._pending_calls.append(made)
 
     def _aside_entry(self, message: Message) -> int:

@@ -65,9 +65,9 @@ def test_a_lost_turn_a_retry_and_a_regenerated_answer_do_not_split_a_conversatio
     chat = Chat(id=None)
     chat.call([user("q1")], None, attributes={"error.type": "timeout"})
     chat.turn("q1", "a1").turn("q2", "a2").turn("q3", "a3")
-    del chat.spans[3:5]
     chat.call([*chat.history, user("q4")], ai("not this"))
-    assert asked(chat.turn("q4", "a4").turn("q5")) == [["q1", "q2", "q3", "q4", "q5"]]
+    del chat.turn("q4", "a4").turn("q5").spans[3:5]
+    assert asked(chat) == [["q1", "q2", "q3", "q4", "q5"]]
 
 
 def test_a_conversation_resumes_days_later():

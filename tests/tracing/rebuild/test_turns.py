@@ -182,7 +182,8 @@ def test_memory_pasted_into_a_question_is_in_view_for_that_turn_only(template):
         ("<memory_blocks><human>\n{}\n</human></memory_blocks>", Block("human", "Sam")),
         ('See <human>, below.\n<human characters="3/50">\n{}\n</human>', Block("human", "Sam", 50)),
         (
-            "<memory_blocks><human><metadata>- chars_limit=90</metadata><value>\nLine 1: {}\n</value></human></memory_blocks>",
+            "<memory_blocks><human><metadata>- chars_limit=90</metadata>"
+            "<value>\nLine 1: {}\n</value></human></memory_blocks>",
             Block("human", "Sam", 90),
         ),
         ("<memory><facts>{0}</facts><vector_memory>{0}{0}</vector_memory></memory>", Block("facts", "Sam")),
