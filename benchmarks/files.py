@@ -11,6 +11,8 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
+from pagefault.dashboard.server.client import Client
+from pagefault.dashboard.server.operations import Operations
 from pagefault.dashboard.workspace import Workspace
 from pagefault.tracing.config import Config
 from pagefault.tracing.importers import read_paths
@@ -77,7 +79,7 @@ def measure(path: Path, window) -> list[float]:
     load = seconds(lambda: load_conversations([path], window))
     with closing(Workspace(path.with_name(f"{path.name}.duckdb"), Config())) as workspace:
         store = seconds(lambda: [workspace.ingest(batch, live=False) for batch in batches(read_paths([path], window))])
-        export = seconds(lambda: [to_json(request) for request in workspace.store.requests()])
+        export = seconds(lambda: [to_json(request) for request in Client(Operations(workspace)).requests()])
     return [load, store, export]
 
 

@@ -80,7 +80,7 @@ def command(target: Path, form: str | None, force: bool, db: Path | None, config
     with connect(db, load_config(config)) as client, progress() as bar:
         bar.add_task("Exporting", total=None)
         client.settle()
-        if where != Filter() and not client.operations.conversations(where):
+        if form == "otlp" and where != Filter() and not client.operations.conversations(where):
             raise PagefaultError("no conversation in the store matches; nothing was written")
         if form != "otlp" and (problem := client.operations.diagnosis_problem()):
             err.print(plain(f"Findings are incomplete: {problem}"), soft_wrap=True)

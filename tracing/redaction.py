@@ -29,6 +29,8 @@ class RedactionSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True)
 class _Rule(NamedTuple):
     name: str
     pattern: re.Pattern[str]
+    sign: re.Pattern[str]
+    """Found wherever the pattern is, and much quicker to look for."""
     identity: Callable[[str], str | None] = str
     """What to hash, so that two spellings of a value get one mask; None if the match is not the real thing."""
 
@@ -58,10 +60,10 @@ _API_KEY = _starting("A-Za-z0-9_-") + (
     r"|A[KS]IA[A-Z0-9]{16}|eyJ[\w-]++\.eyJ[\w-]++\.[\w-]+|(?<=[Bb]earer )[\w~+/=-][\w.~+/=-]{18,}[\w~+/=-])"
 )
 _BUILTIN = (
-    _Rule("api_key", re.compile(_API_KEY, re.ASCII)),
-    _Rule("email", re.compile(_EMAIL), str.lower),
-    _Rule("card", re.compile(_CARD, re.ASCII), _card_number),
-    _Rule("phone", re.compile(_PHONE, re.ASCII), _digits),
+    _Rule("api_key", re.compile(_API_KEY, re.ASCII), re.compile(r"[-_]|AIza|A[KS]IA|eyJ|earer ")),
+    _Rule("email", re.compile(_EMAIL), re.compile("@"), str.lower),
+    _Rule("card", re.compile(_CARD, re.ASCII), re.compile("[2-6][0-9]{3}"), _card_number),
+    _Rule("phone", re.compile(_PHONE, re.ASCII), re.compile("[+.-][0-9]"), _digits),
 )
 
 _RULE_NAME = r"[A-Za-z0-9_-]{1,40}"
@@ -84,7 +86,7 @@ class Redactor:
             if not re.fullmatch(_RULE_NAME, name):
                 raise PagefaultError(f"in [redaction.patterns]: the name {name!r} must be letters, digits, _ or -")
             try:
-                self._rules.append(_Rule(name, re.compile(pattern)))
+                self._rules.append(_Rule(name, re.compile(pattern), re.compile("")))
             except re.error as error:
                 raise PagefaultError(f"in [redaction.patterns]: {name} is not a regular expression: {error}") from error
 
@@ -121,7 +123,7 @@ class Redactor:
 
     def _plain(self, text: str) -> str:
         for rule in self._rules:
-            if rule.pattern.search(text):
+            if rule.sign.search(text) and rule.pattern.search(text):
                 # Masks are left alone, so that an export can be imported again.
                 parts = _MASK.split(text)
                 parts[::2] = ["".join(self._pieces(rule, part)) for part in parts[::2]]

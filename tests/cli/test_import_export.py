@@ -70,6 +70,7 @@ def test_findings_as_csv(imported, tmp_path):
     run(export, tmp_path / "f.csv", "--db", imported[1], "--finding", "error", "--since", "1d")
     [row] = csv.DictReader((tmp_path / "f.csv").read_text("utf-8-sig").splitlines())
     assert (row["kind"], row["turn"], row["evidence_turn"]) == ("unasked_search", "5", "1")
+    assert "Wrote 0 findings" in run(export, tmp_path / "none.csv", "--db", imported[1], "--user", "nobody").stderr
 
 
 def test_parquet_has_a_file_for_each_view(imported, tmp_path):

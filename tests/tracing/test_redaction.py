@@ -27,6 +27,7 @@ EMAIL, CARD = "ana@example.com", "4111111111111111"
         ("phone", "(415) 555-0132"),
         ("api_key", "sk-proj-" + "a1B2" * 10),
         ("api_key", "AKIA" + "A1" * 8),
+        ("api_key", "eyJhbGciOiJub25lIn0.eyJhIjoxfQ.c2ln"),
         ("order", "ORD-99"),
     ],
 )

@@ -123,9 +123,10 @@ def _items(agent: _Agent, blocks: Sequence[_Block]) -> list[_Item]:
 
 def _messages(written: _Message) -> Sequence[Message]:
     content = written.content or written.text
-    if (results := written.tool_returns or []) and (len(results) > 1 or not content):
+    results = written.tool_returns or []
+    if written.role == "tool" and results and (len(results) > 1 or not content):
         listed = [{"role": "tool", "content": r.func_response, "tool_call_id": r.tool_call_id} for r in results]
-        return [message for item in listed for message in read_message(item)] if written.role == "tool" else ()
+        return [message for item in listed for message in read_message(item)]
     if written.role == "approval" and not written.tool_calls:
         return ()
     role = {"approval": "assistant", "summary": "user"}.get(written.role, written.role)
@@ -135,7 +136,7 @@ def _messages(written: _Message) -> Sequence[Message]:
 
 def _with_core(system: Message, blocks: Sequence[_Block]) -> Message:
     """A saved system message nearly always holds core memory as it then was. The blocks are only its last state."""
-    if not blocks or any(f"<{block.label}" in system.text for block in blocks):
+    if not blocks or any(f"</{block.label}>" in system.text for block in blocks):
         return system
     written = "".join(
         f'<{b.label} characters="{len(b.value)}/{b.limit}">\n{b.value}\n</{b.label}>\n'
@@ -180,7 +181,7 @@ def _calls(items: Sequence[_Item], model: str | None, clears_each_turn: bool) ->
             system = position
         elif kinds[position] == "summary":
             # What an earlier summary kept is not recorded. The turn under way is all that it must have kept.
-            under_way = question if position - 1 == question or kinds[position - 1] == "heartbeat" else position
+            under_way = question if position + 1 in replies else position
             queue = [position, *(p for p in queue if (items[p].in_context or p >= under_way) and kinds[p] != "summary")]
         else:
             if kinds[position] == "user_message":

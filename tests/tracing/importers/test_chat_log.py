@@ -87,6 +87,10 @@ def test_tool_calls_in_both_formats_stay_with_their_results():
     assert only(ANTHROPIC, 3).entries == conversation.entries
 
 
+def test_ids_never_change_or_a_log_imported_by_an_earlier_release_would_be_stored_again():
+    assert only(LOG, 2).key.id == "file-f64fd857"
+
+
 def test_logs_of_one_name_or_under_two_windows_stay_apart():
     keys = {only(LOG, 2).key, only(LOG, 3).key, only(LOG[:-2], 2).key}
     assert len(keys) == 3

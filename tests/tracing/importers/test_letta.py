@@ -45,7 +45,20 @@ def test_messages_that_left_with_no_summary_are_gone_by_the_last_call():
     assert prompts(only(file))[-1][1:] == ["Will it rain?"]
 
 
+def test_an_earlier_summary_keeps_the_turn_under_way_and_gives_way_to_the_next():
+    file = letta_file("v1")
+    again = (
+        json.dumps(file["messages"][11:]).replace("bees", "rain").replace("Will it", "More").replace("10:00:", "10:01:")
+    )
+    file["messages"] += json.loads(again)
+    file["in_context_message_indices"] = [6, 15, 16, 17, 18]
+    *_, first, second = prompts(only(file))
+    assert ("about bees" in first[1], first[2:]) == (True, ["Will it rain?"])
+    assert ("about rain" in second[1], second[2:]) == (True, ["More rain?"])
+
+
 def test_blocks_are_shown_where_no_system_message_was_saved():
     file = letta_file("early")
     file["messages"] = [message for message in file["messages"] if message["role"] != "system"]
+    file["system"] = "What you know of the person is in <human>."
     assert only(file).cores == [(Block("human", "Name: Ines. Keeps bees.", 900),)]
