@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ...memory.messages import Message
+from .gaps import ATTRIBUTES_DROPPED
 from .memo import Memo
+from .observed import Call
 from .prompts import Messages, check_length
-from .shapes import join_tool_calls, plain_messages, read_message
+from .shapes import join_tool_calls, read_message
 
 Fields = dict[str, Any]
 Rows = dict[int, Fields]
@@ -54,11 +55,14 @@ def chat_message(fields: Fields) -> Fields:
 
 def flat_prompt(rows: Rows) -> Messages:
     check_length(len(rows))
-    messages: list[Message] = []
-    for fields in in_order(rows):
-        role, text = fields.get("role"), fields.get("content")
-        if len(fields) == 2 and type(role) is str and type(text) is str and not text.startswith("[{"):
-            messages += plain_messages(role, text)
-        elif role or "tool_call_id" in fields:  # the attribute limit can leave half a message
-            messages += read_message(chat_message(fields), "tool")
-    return tuple(join_tool_calls(messages))
+    # The attribute limit can leave the second half of a message, which has no role.
+    whole = [chat_message(fields) for fields in in_order(rows) if "role" in fields]
+    return tuple(join_tool_calls([message for fields in whole for message in read_message(fields)]))
+
+
+def note_dropped(call: Call, rows: Rows, has_output: bool) -> None:
+    """For a span with dropped attributes. Older SDKs drop the oldest, and newer ones the newest: the output first."""
+    if missing := min((position for position, fields in rows.items() if "role" in fields), default=0):
+        call.lost, call.lost_messages, call.gap = "start", missing, ATTRIBUTES_DROPPED
+    elif not has_output:
+        call.lost, call.gap = "end", ATTRIBUTES_DROPPED

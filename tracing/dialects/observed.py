@@ -43,6 +43,8 @@ class Call(Observation, kw_only=True, gc=False):
     messages at its start replace the earlier ones."""
     lost: Lost | None = None
     """Which end of the prompt was not recorded."""
+    lost_messages: int = 0
+    """How many, where that is known."""
     gap: Gap | None = None
     usage: Usage = NO_USAGE
     model: str | None = None

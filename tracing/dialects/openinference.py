@@ -4,8 +4,8 @@ from ..conversation import Usage
 from ..spans import Attributes, Span
 from . import genai
 from .bodies import request_prompt, response_id, response_output, response_usage
-from .flattened import Rows, chat_message, flat_prompt, in_order, unflatten
-from .gaps import ATTRIBUTES_DROPPED, PROVIDER_HISTORY, VALUE_CUT, note_gaps
+from .flattened import Rows, chat_message, flat_prompt, in_order, note_dropped, unflatten
+from .gaps import PROVIDER_HISTORY, VALUE_CUT, note_gaps
 from .observed import Call, Observation, ToolRun, Trace
 from .prompts import read_tools
 from .results import hits_of
@@ -73,11 +73,7 @@ def _read_prompt(call: Call, span: Span, rows: Rows | None) -> None:
         return
     call.prompt = flat_prompt(rows)
     if span.dropped_attributes:
-        # Older SDKs drop the oldest attributes and newer ones the newest; the output is written last.
-        if "role" not in rows.get(0, {}):
-            call.lost, call.gap = "start", ATTRIBUTES_DROPPED
-        elif "llm.output_messages.0.message.role" not in span.attributes:
-            call.lost, call.gap = "end", ATTRIBUTES_DROPPED
+        note_dropped(call, rows, "llm.output_messages.0.message.role" in span.attributes)
     if isinstance(body, str) and body.startswith(("{", "[")) and any(len(m.text) == len(body) for m in call.prompt):
         call.gap = VALUE_CUT  # a length limit marks nothing, but cuts the body and a long message to the same size
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections import deque
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -21,6 +22,7 @@ MAX_MESSAGES = 50_000
 Messages = tuple[Message, ...]
 
 _LONG_PROMPT = 4096
+_LONGEST_KEPT = 8_000_000
 _SEPARATOR = re.compile(r"[\s,]*")
 _split_array = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _read_leniently = json.JSONDecoder(parse_constant=str).raw_decode
@@ -28,7 +30,7 @@ _read_leniently = json.JSONDecoder(parse_constant=str).raw_decode
 _items: Memo[bytes, Messages] = Memo()
 _toolsets: Memo[str, tuple[Tool, ...]] = Memo(4_000_000)
 _recent: deque[tuple[str, Messages]] = deque(maxlen=8)
-"""The last long prompts, each without its closing bracket: a full-history prompt begins with the one before it."""
+"""The last long prompts, each from after its first item to before its closing bracket."""
 
 
 def check_length(messages: int) -> None:
@@ -42,19 +44,7 @@ def read_prompt(value: Any) -> tuple[Messages, bool]:
         items = as_list(value) or [value]
         check_length(len(items))
         return tuple(join_tool_calls(m for item in items for m in read_message(item))), True
-    if len(value) < _LONG_PROMPT:
-        return _read_array(value)
-    for stem, known in reversed(tuple(_recent)):
-        if value.startswith(",", len(stem)) and value.startswith(stem):
-            added, whole = _read_array("[" + value[len(stem) + 1 :])
-            messages = known + added
-            check_length(len(messages))
-            break
-    else:
-        messages, whole = _read_array(value)
-    if whole and value.endswith("]"):
-        _recent.append((value[:-1], messages))
-    return messages, whole
+    return _read_array(value) if len(value) < _LONG_PROMPT else _read_long_array(value)
 
 
 def record_prompt(call: Call, value: Any) -> None:
@@ -88,16 +78,36 @@ def _tools(definitions: list[Any]) -> Iterable[Tool]:
             yield Tool(name, label(fields, "description") or "", text_of(definition))
 
 
+def _read_long_array(text: str) -> tuple[Messages, bool]:
+    """Reads only the first item, which may be a system prompt that changes, and what follows a known history."""
+    try:
+        start = _read_leniently(text, 1)[1]
+    except ValueError:
+        return _read_array(text)
+    opening, _ = _read_array(text[:start] + "]")
+    if not opening or opening[-1].role == "assistant":  # the next item may be a part of the same message
+        return _read_array(text)
+    history, end = (), start
+    for stem, known in reversed(tuple(_recent)):
+        if text.startswith(",", start + len(stem)) and text.startswith(stem, start):
+            history, end = known, start + len(stem)
+            break
+    added, whole = _read_array("[" + text[end:].removeprefix(","))
+    history += added
+    check_length(len(opening) + len(history))
+    if whole and text.endswith("]") and len(text) <= _LONGEST_KEPT:
+        _recent.append((text[start:-1], history))
+    return opening + history, whole
+
+
 def _read_array(text: str) -> tuple[Messages, bool]:
     try:
         items, whole = _split_array(text), True
     except (ValueError, RecursionError):
         items, whole = _salvage(text)
     check_length(len(items))
-    messages: list[Message] = []
-    for item in map(bytes, items):
-        messages += _items.get(item) or _read_item(item)
-    return tuple(join_tool_calls(messages)), whole
+    found = [_items.get(item) or _read_item(item) for item in map(bytes, items)]
+    return tuple(join_tool_calls(chain.from_iterable(found))), whole
 
 
 def _read_item(item: bytes) -> Messages:

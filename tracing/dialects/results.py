@@ -25,6 +25,7 @@ _FAILURE = re.compile(
 _NUMBERED = re.compile(r"^(\d{1,3})[.)] ", re.MULTILINE)
 _MARKED = (re.compile(r"^[-*•] ", re.MULTILINE), re.compile(r"^(?=\[(?:user|assistant)\] )", re.MULTILINE))
 _SCORE = re.compile(r"[(\[]?\b(?:score|similarity|relevance)[:= ] ?(-?\d{1,6}\.\d{1,20})[)\]]?", re.IGNORECASE)
+_SCORE_HINT = re.compile(r"\.\d")
 _USER = re.compile(r"\buser_id[:=] ?([\w.@-]{1,100})")
 
 
@@ -72,6 +73,8 @@ def _hit(item: Any) -> Hit:
 
 def _pieces(text: str) -> list[str]:
     """Split at the kind of marker that comes first, since a hit may hold a list of its own."""
+    if "\n" not in text and text[0].isalpha():
+        return [text]
     numbered: list[re.Match[str]] = []
     for match in _NUMBERED.finditer(text):
         if int(match[1]) == len(numbered) + 1:
@@ -87,7 +90,7 @@ def _pieces(text: str) -> list[str]:
 
 
 def _line_hit(text: str) -> Hit:
-    score = _SCORE.search(text) if "." in text[:-1] else None
+    score = _SCORE.search(text) if _SCORE_HINT.search(text) else None
     user = _USER.search(text) if "user_id" in text else None
     if score:
         text = (text[: score.start()] + text[score.end() :]).strip()

@@ -51,6 +51,8 @@ def read_message(item: Any, default_role: str = "user") -> tuple[Message, ...]:
     if isinstance(item, str):
         return plain_messages(default_role, item)
     fields = as_dict(item)
+    if len(fields) == 2 and (plain := _plain_message(fields.get("role"), fields.get("content"))):
+        return plain
     if "kwargs" in fields or ("data" in fields and "type" in fields):
         fields = {"type": fields.get("type")} | as_dict(first(fields, "kwargs", "data"))
     kind = label(fields, "type")
@@ -68,6 +70,13 @@ def read_message(item: Any, default_role: str = "user") -> tuple[Message, ...]:
     if calls:
         return Message("assistant", text, tuple(calls)), *others
     return (*others, *plain_messages(role, text)) if text else tuple(others)
+
+
+def _plain_message(role: object, text: object) -> tuple[Message, ...] | None:
+    """Most messages are a role and some text."""
+    if isinstance(role, str) and isinstance(text, str) and text and not text.startswith('[{"'):
+        return plain_messages(role, text)
+    return None
 
 
 def read_output(items: Iterable[Any]) -> Message:

@@ -1,8 +1,8 @@
 """What is OpenLLMetry's (Traceloop's) own: decorated tools, and model calls from before it took up the conventions."""
 
 from ..spans import Span
-from .flattened import chat_message, flat_prompt, in_order, unflatten
-from .gaps import ATTRIBUTES_DROPPED, note_gaps
+from .flattened import chat_message, flat_prompt, in_order, note_dropped, unflatten
+from .gaps import note_gaps
 from .genai import TRACELOOP_SWITCH, described_call
 from .observed import Call, Observation, ToolRun, Trace
 from .prompts import read_tools
@@ -34,10 +34,8 @@ def _legacy_call(span: Span) -> Call:
         call.output = output if output.text or output.tool_calls else None
     if rows := lists.get("gen_ai.prompt"):
         call.prompt = flat_prompt(rows)
-        if span.dropped_attributes and "role" not in rows.get(0, {}):
-            call.lost, call.gap = "start", ATTRIBUTES_DROPPED
-        elif span.dropped_attributes and not completions:
-            call.lost, call.gap = "end", ATTRIBUTES_DROPPED
+        if span.dropped_attributes:
+            note_dropped(call, rows, bool(completions))
     return note_gaps(call, span, TRACELOOP_SWITCH)
 
 

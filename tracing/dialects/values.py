@@ -33,7 +33,7 @@ def first(source: Mapping[str, Any], *keys: str) -> Any:
 def label(source: Mapping[str, Any], *keys: str) -> str | None:
     """The first of these that is a name or an id."""
     for key in keys:
-        if (value := source.get(key)) not in (None, "") and isinstance(value, str | int):
+        if key in source and isinstance(value := source[key], (str, int)) and value != "":
             return str(value)
     return None
 
@@ -42,7 +42,7 @@ def count(source: Mapping[str, Any], *keys: str) -> int | None:
     value = first(source, *keys)
     if isinstance(value, str) and value.isdecimal() and len(value) < 13:
         return int(value)
-    return int(value) if isinstance(value, int | float) and 0 <= value < _LARGEST_COUNT else None
+    return int(value) if isinstance(value, (int, float)) and 0 <= value < _LARGEST_COUNT else None
 
 
 def text_of(value: Any) -> str:
@@ -57,8 +57,8 @@ def recorded(value: Any) -> str | None:
 
 
 def decoded(value: Any) -> Any:
-    """The value that JSON text spells. Anything else, such as text that was cut or nests too deeply, is unchanged."""
-    if not isinstance(value, str):
+    """The object, list or string that JSON text spells. Anything else, or cut or too deep, is unchanged."""
+    if not isinstance(value, str) or value[:1] not in '{["\n\t\r ':
         return value
     try:
         result = msgspec.json.decode(value)

@@ -21,6 +21,7 @@ _SUMMARY = re.compile(
     r"|note: prior messages have been hidden|\[summary\b)",
     re.IGNORECASE,
 )
+_SUMMARY_HINT = re.compile("ummary|UMMARY|continued|hidden")
 _BARE_SUMMARY = re.compile(r"[#* ]{0,6}(?:\w{1,12} )?summary\*{0,2}[:\n]", re.IGNORECASE)
 _SUMMARY_SECTION = re.compile(rf"(?:^|(?<=\. )){_SUMMARY_HEADING}|{_SUMMARY_TAG}", re.IGNORECASE | re.MULTILINE)
 _REQUEST = re.compile(r"\s{0,4}(?:please|give|write|make|create|provide|send|show|can|could|i|what)\b", re.IGNORECASE)
@@ -46,6 +47,8 @@ NOTICE_TYPES = frozenset(("heartbeat", "login", "upload", "timer", "memory_press
 
 
 def is_summary(text: str, from_system: bool = False) -> bool:
+    if not _SUMMARY_HINT.search(text, 0, 200):  # far quicker than the patterns, and most messages stop here
+        return False
     if _SUMMARY.match(text):
         return not _REQUEST.match(text)
     return from_system and _BARE_SUMMARY.match(text) is not None
@@ -53,7 +56,7 @@ def is_summary(text: str, from_system: bool = False) -> bool:
 
 def summary_section(instructions: str) -> str | None:
     """The rest of a system prompt from where a summary in it begins."""
-    found = _SUMMARY_SECTION.search(instructions) if "ummary" in instructions or "UMMARY" in instructions else None
+    found = _SUMMARY_SECTION.search(instructions) if _SUMMARY_HINT.search(instructions) else None
     return instructions[found.start() :] if found and instructions[found.end() :].strip() else None
 
 

@@ -1,14 +1,16 @@
 """Turns each of the agent's prompts into entries, and the differences between prompts into events."""
 
 from ...memory.messages import Message
+from ...memory.tokens import message_tokens
 from ..conversation import Block, EntryKind, Gap, ModelCall
 from ..dialects.gaps import PROVIDER_HISTORY
 from ..dialects.observed import Call
 from ..dialects.wording import summary_section
 from ..events import CoreEdit, Event, PageOut, Summary
 from .core import blocks_in
-from .dialogue import Dialogue, kind_of
+from .dialogue import Dialogue
 from .history import Alignment, History
+from .kinds import kind_of
 from .runs import cut, extend, joined
 
 _UNRECORDED_HISTORY = Gap(
@@ -38,7 +40,8 @@ class Context:
         """Sets the prompt of `into`, the model call at `position`. `written` is what a summariser just wrote."""
         history = self._history
         head = self._head_of(prompt, written)
-        body = list(prompt[len(head) :])
+        body = list(prompt)
+        del body[: len(head)]
         first_new = len(history.entries)
         found, view = self._align(call, body, into)
         if not head and (call.continues or call.lost):
@@ -108,20 +111,36 @@ class Context:
             history.view.extend(body)
             return Alignment(history.runs, [], body, [], []), history.view
         found = history.align(body)
-        if call.lost == "start" and not found.scattered:
-            found.kept = joined(extend([], found.before), found.kept)
-            body = history.view[: len(found.before)] + body
-            found.before = []
+        if call.lost == "start" and found.kept:
+            # The numbering shows how many messages came first. They can only be those that came first last time.
+            evicted = max(len(found.before) - max(call.lost_messages - len(self._head), 0), 0)
+            body = history.view[evicted : len(found.before)] + body
+            found.kept = joined(extend([], found.before[evicted:]), found.kept)
+            del found.before[evicted:]
         elif call.lost == "end" and not found.fresh and not found.scattered:
             _, kept, _ = cut(history.runs, len(found.before) if body else 0, 0)
             body = history.view[len(found.before) if body else 0 :]
             found = Alignment(kept, [], [], found.before if found.kept else [], [])
         elif call.lost:
             found.before, found.after = [], []
-        elif last and not found.kept and not found.scattered and _counts_show_history(last, call, body):
+        elif last and not found.kept and not found.scattered and self._counts_show_history(last, call, body):
+            self._held_at_provider = _UNRECORDED_HISTORY
             into.gap = into.gap or _UNRECORDED_HISTORY
             return Alignment(history.runs, [], body, [], []), history.view + body
         return found, body
+
+    def _counts_show_history(self, last: Call, call: Call, body: list[Message]) -> bool:
+        """The provider counted all of the last exchange again, although the span shows none of it."""
+        if last.usage.input is None or not last.usage.output or call.usage.input is None or not body:
+            return False
+        if last.tools != call.tools or (call.prompt or ())[: len(self._head)] != tuple(self._head):
+            return False
+        grown = call.usage.input - last.usage.input - last.usage.output
+        if self._held_at_provider or body[0].role == "tool":
+            return grown >= 0
+        # A long question after a short exchange could account for the growth by itself.
+        tokens = sum(map(message_tokens, body))
+        return 4 * last.usage.output > tokens and grown >= 0.75 * tokens
 
     def _left(self, found: Alignment, newest_kept: int | None, first_new: int) -> list[int]:
         entries = self._history.entries
@@ -150,14 +169,3 @@ def _kind_in_head(message: Message, position: int, written: str | None) -> Entry
     """A summary needs no heading where we saw it written, unless it is only a part of the system prompt."""
     is_system_prompt = position == 0 and message.role == "system"
     return "summary" if written and written in message.text and not is_system_prompt else kind_of(message)
-
-
-def _counts_show_history(last: Call, call: Call, body: list[Message]) -> bool:
-    """The provider counted all of the last exchange again, although the span shows none of it."""
-    if last.usage.input is None or not last.usage.output or call.usage.input is None or last.tools != call.tools:
-        return False
-    if last.prompt and call.prompt and last.prompt[0].role == "system" and last.prompt[0] != call.prompt[0]:
-        return False
-    characters = sum(len(message.text) for message in body)
-    grown = call.usage.input - last.usage.input - last.usage.output
-    return last.usage.output > characters / 16 and grown >= characters / 5 and body[0].text.isascii()

@@ -7,9 +7,10 @@ from ...memory.messages import Message
 from ..conversation import EntryKind, Gap, ModelCall, Turn
 from ..dialects.observed import Call
 from ..dialects.values import as_dict, count, decoded, label
-from ..dialects.wording import is_injected, is_summary, notice_of
+from ..dialects.wording import notice_of
 from ..events import Event, Heartbeat, Pressure, Trigger
 from .history import Alignment, History
+from .kinds import kind_of
 from .runs import Runs, extend
 from .tool_uses import ToolUses
 
@@ -21,29 +22,6 @@ LOST_SPANS = Gap(
 
 _TOOL_FINISHES = ("tool_calls", "tool_call", "tool-calls", "tool_use", "function_call")
 _SPEAKING_TOOLS = ("send_message", "final_answer")
-
-
-def kind_of(message: Message) -> EntryKind:
-    match message.role:
-        case "tool":
-            return "tool_result"
-        case "assistant" if message.tool_calls:
-            return "tool_call"
-        case role if is_summary(message.text, from_system=role == "system"):
-            return "summary"
-        case "assistant":
-            return "reply"
-        case _ if notice := notice_of(message.text):
-            return "summary" if "summary" in (label(notice, "message") or "").lower() and _hides(notice) else "notice"
-        case _ if is_injected(message.text):
-            return "injected"
-        case role:
-            return "person" if role == "user" else "instructions"
-
-
-def _hides(notice: dict[str, object]) -> bool:
-    """Letta sends its summary as an alert that earlier messages have been hidden."""
-    return "hidden" in (label(notice, "message") or "")[:200]
 
 
 def _history_length(kinds: list[EntryKind], last_question: int | None, call: Call) -> int:

@@ -11,6 +11,7 @@ from ...memory.messages import Message
 from ...memory.tokens import message_tokens
 from ..conversation import Entry, EntryKind
 from ..dialects.memo import Memo
+from .kinds import kind_of
 from .runs import Runs, cut, extend, shared_length
 
 _SURE_MATCH = 8
@@ -106,8 +107,9 @@ class History:
         slid = self._slid(body)
         if slid and not any(message.role == "assistant" for message in slid.fresh):
             return slid
-        if slid is None and len(body) == self._prompted > 1 and body == self.view[: self._prompted]:
-            return self._alignment(0, len(body), [])  # the answer is being regenerated
+        is_repeat = slid is None and len(body) == self._prompted and body == self.view[: self._prompted]
+        if is_repeat and any(message.role == "assistant" for message in body):
+            return self._alignment(0, len(body), [])  # regenerated; with no history, it may as well be asked again
 
         start = next(self._starts(body[0]), 0)
         length = shared_length(self.view, start, body)
@@ -126,8 +128,13 @@ class History:
         view = self.view
         for start in self._starts(body[0]):
             length = len(view) - start
-            if length <= len(body) and body[length - 1] == view[-1] and view[start:] == body[:length]:
-                return self._alignment(start, length, body[length:])
+            if length <= len(body) and body[length - 1] == view[-1]:
+                fresh = body[length:]
+                del body[length:]  # and put back, which spares a copy of a long history
+                agrees = body == (view[start:] if start else view)
+                body += fresh
+                if agrees:
+                    return self._alignment(start, length, fresh)
         return None
 
     def _starts(self, first: Message) -> Iterator[int]:
@@ -147,11 +154,9 @@ class History:
         for position in range(len(messages) - 1, -1, -1):
             if identity(messages[position]) == last and (is_answered or position == len(messages) - 1):
                 return position + 1
-        for position in range(len(messages) - 1, -1, -1):
-            message = messages[position]
-            if message.role == "user" and position == len(messages) - 1 and is_answered:
-                continue
-            entries = self.known(message)
+        questions = [position for position, message in enumerate(messages) if kind_of(message) == "person"]
+        for position in range((questions[-1] if questions and is_answered else len(messages)) - 1, -1, -1):
+            entries = self.known(messages[position])
             if entries and (
                 self.known(messages[position - 1])
                 if position and entries[-1] not in in_view

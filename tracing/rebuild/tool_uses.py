@@ -115,8 +115,8 @@ class ToolUses:
         if listed(name, self._settings.write):
             return "write"
         uses = self._by_name.get(name, [])
-        role = self.described(name)
-        role = role or next((use.operation.role for use in uses if use.operation and use.request), None)
+        operation = next((use.operation for use in uses if use.operation and use.request), None)
+        role = self.described(name) or (operation.role if operation else None)
         return role or ("search" if any(map(self._quotes_conversation, uses[:_USES_SAMPLED])) else None)
 
     def _quotes_conversation(self, use: Use) -> bool:

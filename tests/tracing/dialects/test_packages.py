@@ -133,3 +133,16 @@ def test_the_documented_dialect_works(monkeypatch):
     found = conversation({"acme.kind": "completion", "acme.request": request, "acme.reply": "a1", "acme.tokens_in": 9})
     assert (questions(found), found.turns[0].answer, found.calls[0].usage.input) == (["q1"], "a1", 9)
     assert "ACME_RECORD_TEXT" in conversation({"acme.kind": "completion"}).turns[0].gap.remedy
+
+
+def test_a_window_still_shows_when_the_oldest_attributes_are_dropped():
+    history = [said(role, f"{role} {n}") for n in range(8) for role in ("user", "assistant")]
+    calls = []
+    for asked in range(1, 16, 2):
+        prompt = [said("system", "Be brief."), *history[:asked][-9:]]
+        kept = [message if n >= len(prompt) - 6 else {} for n, message in enumerate(prompt)]
+        calls.append(LLM | flat("llm.input_messages", *kept) | flat("llm.output_messages", history[asked]))
+    found = conversation(*calls, dropped_attributes=1)
+
+    assert len(seen(found, 7)) == 10
+    assert paged_out(found) == [(n + 6, [f"user {n}", f"assistant {n}"]) for n in range(3)]

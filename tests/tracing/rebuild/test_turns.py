@@ -86,6 +86,13 @@ def test_a_reply_that_the_application_tidied_is_not_a_new_turn():
     assert paged_out(conversation) == []
 
 
+def test_the_same_question_again_after_everything_has_left():
+    chat = Chat()
+    for _ in range(2):
+        chat.call([user("q"), user('{"type": "memory_pressure"}')], ai("a"))
+    assert questions(chat.conversation()) == ["q", "q"]
+
+
 def test_a_pinned_first_message_stays_while_the_middle_leaves():
     chat = Chat().turn("q1", "a1").turn("q2", "a2")
     chat.call([user("q1"), ai("a2"), user("q3")], ai("a3"))
