@@ -3,18 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from ...memory.text import stems
 from . import wording
 from .answer import Answer
 from .corrections import current_names, current_values
-from .passage import RELATED, Passage
+from .passage import A_PART, RELATED, Passage
 from .question import Question
 
 _MOST_FACTS = 4
-_A_PART = 0.14
-"""The share of a question's weight that makes a part of its own, such as "Oslo" in "Oslo and Riga"."""
 
 
 class Fact(NamedTuple):
@@ -40,25 +36,11 @@ class Fact(NamedTuple):
 
 def choose(question: Question, answer: Answer, passages: Sequence[Passage]) -> list[Passage]:
     """The best passage, then one for each part of the question that it leaves open."""
-    ranked = sorted(reversed(passages), key=lambda passage: -passage.standing)
+    ranked = sorted(passages, key=lambda passage: passage.standing)[::-1]  # The latest first among equals.
     chosen = ranked[:1]
     others = [each for each in ranked[1:] if (each.speaker == "assistant") == (chosen[0].speaker == "assistant")]
-
-    def adds(passage: Passage) -> float:
-        return float(np.maximum(passage.matches - np.max([each.matches for each in chosen], axis=0), 0).sum())
-
-    # An answer taken whole from the prompt shows that the question had no further part outside it.
-    is_settled = bool(chosen) and chosen[0].in_prompt and answer.drawn_from(chosen[0]) == 1 and len(answer.claims) < 2
-    while len(chosen) < _MOST_FACTS and question.has(wording.JOINS_FACTS):
-        parts = [each for each in others if each.in_prompt or (each.relevance >= 0.8 * RELATED and not is_settled)]
-        parts = [each for each in parts if adds(each) >= _A_PART and each.relevance >= 0.5 * RELATED]
-        if not parts:
-            break
-        chosen.append(max(parts, key=lambda each: each.standing + adds(each) + 0.1 * _was_at_hand(each, answer)))
-    if len(chosen) > 1:
-        at_hand = [each for each in others if _was_at_hand(each, answer) and each.relevance >= RELATED]
-        stand_ins = [[each for each in at_hand if each not in chosen and each.keeps(one) >= 0.9] for one in chosen]
-        chosen = [one if one.in_prompt or not same else same[0] for one, same in zip(chosen, stand_ins, strict=True)]
+    if others and question.has(wording.JOINS_FACTS):
+        chosen = _with_other_parts(answer, chosen[0], others)
     if question.has(wording.GATHERS_FACTS):
         for each in others:
             is_close = each.values and each.relevance >= max(RELATED, chosen[0].relevance - 0.1)
@@ -67,8 +49,24 @@ def choose(question: Question, answer: Answer, passages: Sequence[Passage]) -> l
     return chosen
 
 
-def _was_at_hand(passage: Passage, answer: Answer) -> bool:
-    return passage.in_prompt and not answer.admits
+def _with_other_parts(answer: Answer, best: Passage, others: Sequence[Passage]) -> list[Passage]:
+    at_hand = [each for each in others if each.in_prompt and not answer.admits]
+    # An answer taken whole from the prompt shows that the question had no further part outside it.
+    is_settled = best.in_prompt and answer.drawn_from(best) == 1 and len(answer.claims) < 2
+    possible = [
+        each
+        for each in others
+        if each.relevance >= (0.5 if each.in_prompt else 0.8) * RELATED and (each.in_prompt or not is_settled)
+    ]
+    chosen = [best]
+    while len(chosen) < _MOST_FACTS and (parts := [each for each in possible if each.adds_to(chosen) >= A_PART]):
+        chosen.append(max(parts, key=lambda each: each.standing + each.adds_to(chosen) + 0.1 * (each in at_hand)))
+    if len(chosen) > 1:
+        # A part that was told twice is not missing if one telling was at hand.
+        for at, part in enumerate(chosen):
+            retold = (each for each in at_hand if each not in chosen and each.relevance >= RELATED)
+            chosen[at] = part if part.in_prompt else next((each for each in retold if each.keeps(part) >= 0.9), part)
+    return chosen
 
 
 def trace(passage: Passage, passages: Sequence[Passage], question: Question) -> Fact:

@@ -1,5 +1,6 @@
 """A question's grammar as features. Topic words are hidden, so that what holds for one subject holds for the next."""
 
+import math
 from collections.abc import Iterator
 
 from ...memory.text import stems, words
@@ -42,8 +43,9 @@ _CLASSES = {
 _PLAIN = """what which when where who why how much many do does did been be should you your the there of to in on for
     with from at by about and or but if so than not no again back before after since between first last now current
     currently still far ever already total remind please need time way like know think next just get use using"""
-_SHAPES = {word: shape for shape, members in _CLASSES.items() for word in members.split()}
-_SHAPES |= {word: word for word in _PLAIN.split()}
+_SHAPES = {word: word for word in _PLAIN.split()} | {
+    word: shape for shape, members in _CLASSES.items() for word in members.split()
+}
 
 _QUESTION_WORDS = frozenset(("what", "what's", "which", "when", "where", "who", "why", "how"))
 _VERBS = frozenset(("did", "was", "have", "is", "do", "can", "should", "will"))
@@ -62,7 +64,7 @@ def features(ask: Ask) -> dict[str, float]:
     """The n-grams have unit length together. The phrases stand apart, so that a long sentence does not dilute them."""
     context = " ".join(ask.context[-3:])
     grams = {*_own(ask.sentence), *_of_context(context, ask.sentence)}
-    found = dict.fromkeys(sorted(grams), len(grams) ** -0.5)
+    found = dict.fromkeys(sorted(grams), 1 / math.sqrt(len(grams)))
     found |= {f"phrase {name}": _PHRASE_VALUE for name, phrase in _PHRASES.items() if phrase.search(ask.sentence)}
     if wording.CITES_CONVERSATION.search(context):
         found["context cites"] = _PHRASE_VALUE

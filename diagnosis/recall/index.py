@@ -94,7 +94,7 @@ class PassageIndex:
 
     def rarity(self, root: str) -> float:
         """From 1, for a word in one document at most, down towards 0 for one in all."""
-        found = len(np.unique(self.documents()[self._passages_with(root)]))
+        found = np.count_nonzero(np.diff(self.documents()[self._passages_with(root)], prepend=-1))
         return float(np.log((self._added + 20) / max(found, 1)) / np.log(self._added + 20))
 
     def matches(self, terms: Sequence[Term]) -> Vectors:
@@ -116,10 +116,9 @@ class PassageIndex:
         if self._word_vectors is None or known < len(self._spellings):
             new = self._embedder.embed(list(self._spellings.values())[known:])
             self._word_vectors = new if self._word_vectors is None else np.concatenate([self._word_vectors, new])
-        similarity = self._embedder.embed([term.word for term in terms]) @ self._word_vectors.T
+        # Not `@`, which wakes a pool of BLAS threads that then spin on the cores that the model needs.
+        similarity = np.einsum("td,wd->tw", self._embedder.embed([term.word for term in terms]), self._word_vectors)
         likeness = np.minimum((similarity - _UNRELATED) / (_BEST_SYNONYM - _UNRELATED), 1) * 0.9
         roots = list(self._spellings)
-        return [
-            [(roots[at], float(row[at])) for at in np.argsort(row)[-_SYNONYMS:].tolist() if row[at] > 0]
-            for row in likeness
-        ]
+        alike = ([(roots[at], float(row[at])) for at in np.flatnonzero(row > 0).tolist()] for row in likeness)
+        return [sorted(found, key=lambda pair: pair[1])[-_SYNONYMS:] for found in alike]

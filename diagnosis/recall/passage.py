@@ -13,6 +13,8 @@ from .question import Speaker
 
 RELATED = 0.27
 """The relevance below which a passage is about something else."""
+A_PART = 0.14
+"""The share of a question's weight that makes a part of its own, such as "Oslo" in "Oslo and Riga"."""
 
 
 @dataclass(eq=False)
@@ -56,10 +58,14 @@ class Passage:
         """The share of the other's matching terms that this one's message has too."""
         return float(np.minimum(other.matches, self.message_matches).sum() / max(other.matches.sum(), 1e-6))
 
+    def adds_to(self, others: Sequence["Passage"]) -> float:
+        """The weight of the question's terms that it has and none of the others does."""
+        return float(np.maximum(self.matches - np.max([each.matches for each in others], axis=0), 0).sum())
+
     def evidence(self) -> Evidence | None:
         return None if self.entry is None else Evidence(self.turn, self.entry, self.text, self.conversation)
 
 
 def blend(matches: Vectors, message_matches: Vectors) -> Vectors:
     """A term elsewhere in the message counts too: the subject is often named a sentence before the fact."""
-    return 0.6 * matches + 0.4 * message_matches
+    return np.float32(0.6) * matches + np.float32(0.4) * message_matches

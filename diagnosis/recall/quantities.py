@@ -3,11 +3,11 @@
 import math
 import re
 from functools import lru_cache
+from importlib import import_module
 from string import ascii_lowercase
 from typing import Literal
 
 from msgspec import Struct
-from text_to_num import text2num  # pyright: ignore[reportUnknownVariableType]
 
 from ...memory.text import stem
 from .units import UNITS, Unit
@@ -205,6 +205,7 @@ def _counted(text: str, end: int) -> str | None:
 
 def _number_words(match: re.Match[str]) -> tuple[float, int]:
     """The longest run of the words that makes one number, so that "two and three" gives two."""
+    text2num = import_module("text_to_num").text2num  # By name, because it has no type stubs.
     for word in reversed(list(re.finditer(_NUMBER_WORD, match[0], re.IGNORECASE))):
         try:
             return float(text2num(match[0][: word.end()].lower().removeprefix("a "), "en")), match.start() + word.end()

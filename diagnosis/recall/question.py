@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from ...memory.text import stem, stems, words
@@ -93,7 +93,7 @@ class Question:
         return len({term.stem for term in _terms(text)} - self.stems)
 
     def has(self, phrase: re.Pattern[str]) -> bool:
-        return phrase.search(self.text) is not None
+        return _found(phrase, self.text)
 
     def is_wish(self, value: Quantity, text: str) -> bool:
         """Whether the text only hopes for the value, while the question asks how things are."""
@@ -120,6 +120,11 @@ class Question:
             if found.dimension in (self.dimensions or _ANY)
             and not any(found.matches(own) and found.dimension == own.dimension for own in self.given)
         ]
+
+
+@lru_cache(maxsize=64)
+def _found(phrase: re.Pattern[str], text: str) -> bool:
+    return phrase.search(text) is not None
 
 
 def read_question(ask: Ask, odds: Odds) -> Question:

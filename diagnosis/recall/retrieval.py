@@ -18,18 +18,18 @@ from .asks import Ask, asks_in
 from .classifier import odds_of
 from .history import History
 from .index import PassageIndex
-from .passage import RELATED, Passage, blend
+from .passage import A_PART, RELATED, Passage, blend
 from .question import Question
 from .scene import Scene
 
 Mask = NDArray[np.bool_]
 
 _NOT_A_WORD = re.compile(r"(?:\\u[0-9a-f]{4}|\\[nrt]|[^a-z0-9])+")
-_LARGEST_LEAD = 0.4
+_LARGEST_LEAD = 0.3
 """Meaning does not make up for more overlap than this, so passages further behind get no embedding."""
 _PLAIN_MATCH = 0.42
 """With no passage this relevant, the fact may be in quite other words, and the shortlist is widened."""
-_WIDENED = 40
+_WIDENED = 24
 
 
 class _Pool:
@@ -99,7 +99,7 @@ class Retrieval:
         everything = np.ones(len(supplied.documents), np.bool_)
         passages: list[Passage] = []
         for at in sorted({*supplied.best(everything, 8 if widen else 4), *self._sources(supplied, everything)}):
-            (place, message), text = self._scene.supplied[supplied.documents[at]], supplied.index.texts[at]
+            (place, message), text = self._scene.supplied[int(supplied.documents[at])], supplied.index.texts[at]
             if not any(quote in _flat(text) for quote in quoted):
                 matches = supplied.matches[:, at]
                 # Neighbours in a summary or a memory block are separate facts.
@@ -151,17 +151,24 @@ class Retrieval:
 
     def _promising(self, passages: Sequence[Passage]) -> list[Passage]:
         """Those worth an embedding."""
-        lead = max((each.overlap - _doubt(self._question, each) for each in passages), default=0.0)
-        floor = 0.1 if self._question.has(wording.JOINS_FACTS) else max(lead - _LARGEST_LEAD, 0.1)
+        question = self._question
+        promise = {each: each.overlap - _doubt(question, each) for each in passages}
+        leader = max(passages, key=promise.__getitem__, default=None)
 
         def is_promising(passage: Passage) -> bool:
             if passage.amends:
-                return is_promising(passage.amends)
+                return passage.amends in promise and is_promising(passage.amends)
             if passage.in_prompt and self._answer.drawn_from(passage) > 0.6:
                 return True
+            if leader is None or promise[passage] < 0.1:
+                return False
             may_correct = passage.speaker == "person" and wording.CORRECTS.search(passage.text)
-            least = min(floor, 0.3) if may_correct or passage.in_prompt else floor
-            return passage.overlap - _doubt(self._question, passage) >= least
+            return (
+                promise[passage] >= promise[leader] - _LARGEST_LEAD
+                or (promise[passage] >= 0.3 and (passage.in_prompt or bool(may_correct)))
+                or (question.has(wording.JOINS_FACTS) and passage.adds_to([leader]) >= A_PART)
+                or (question.has(wording.GATHERS_FACTS) and passage.speaker == leader.speaker)
+            )
 
         return [each for each in passages if is_promising(each)]
 
