@@ -19,6 +19,8 @@ SHOWN = 10
 
 _REMEDIES = {"bm25": "BM25 over stemmed words", "hybrid": "a hybrid of BM25 and embeddings"}
 """Cheapest first, to adopt and to try."""
+_QUICK_TO_EMBED = 500
+"""In tokens. A larger archive is embedded to look for a fix only once every fix that needs no model has failed."""
 
 
 class LabHit(Struct, frozen=True):
@@ -104,17 +106,21 @@ class SearchLab:
         if not evidence:
             return None
         archive, question = self._archived(turn), self._conversation.turns[turn - 1].question
-        in_own_words = [] if question is None else [self._conversation.entries[question].message.text]
-        for queries, reworded in ((self.queries(turn), False), (in_own_words, True)):
-            for ranker, remedy in _REMEDIES.items():
-                if ranker == self._conversation.ranker and not reworded:
-                    continue
-                for query in queries:
-                    found = [entry for entry, _ in self._rank(ranker, archive, query, self._limit(turn))]
-                    if set(evidence) <= set(found):
-                        how = "Search with the user's question as the query" if reworded else "Keep the query"
-                        place = f"{1 + min(map(found.index, evidence))} of {len(archive):,}"
-                        return Fix(f"{how}, and use {remedy}: it ranks the fact {place}.", ranker=ranker, query=query)
+        entries = self._conversation.entries
+        in_own_words = [] if question is None else [entries[question].message.text]
+        attempts = [(name, query, False) for name in _REMEDIES for query in self.queries(turn)]
+        attempts = [attempt for attempt in attempts if attempt[0] != self._conversation.ranker]
+        attempts += [(name, query, True) for name in _REMEDIES for query in in_own_words]
+        if sum(entries[self._entries[position]].tokens for position in archive) > _QUICK_TO_EMBED:
+            attempts.sort(key=lambda attempt: attempt[0] != "bm25")
+        for ranker, query, reworded in attempts:
+            found = [entry for entry, _ in self._rank(ranker, archive, query, self._limit(turn))]
+            if set(evidence) <= set(found):
+                how = "Search with the user's question as the query" if reworded else "Keep the query"
+                place = f"{1 + min(map(found.index, evidence))} of {len(archive):,}"
+                return Fix(
+                    f"{how}, and use {_REMEDIES[ranker]}: it ranks the fact {place}.", ranker=ranker, query=query
+                )
         return None
 
     def _archived(self, turn: int) -> list[int]:

@@ -73,7 +73,8 @@ class Batch:
         """The length of a memory-pressure warning that ends the prompt. The agent adds it after it has evicted."""
         self.summaries = joined(profile.summaries for profile in profiles)
         self.outputs = joined(profile.outputs for profile in profiles)
-        self.unseen = np.repeat([profile.unseen for profile in profiles], self.call_counts)
+        self._unseen = np.repeat([profile.unseen for profile in profiles], self.call_counts)
+        self._ratio = np.repeat([profile.ratio / profile.scale for profile in profiles], self.call_counts)
         self.warm = np.frombuffer(b"".join(profile.warm for profile in profiles), np.bool_)
 
         # For each question that depends on the window.
@@ -84,3 +85,7 @@ class Batch:
     def in_tokens(self, lengths: Ints) -> Ints:
         """Rounded half up."""
         return lengths if self.scale == 1 else (lengths + self.scale // 2) // self.scale
+
+    def billed(self, lengths: Ints) -> Ints:
+        """What the provider would count for a prompt of that length at each call."""
+        return (lengths * self._ratio + 0.5).astype(np.int64) + self._unseen

@@ -44,12 +44,12 @@ class Biller:
         self.unpriced_calls = int(np.array([listed == _UNPRICED for listed in self._listed])[self._choice].sum())
         self._base = np.array([_row(listed) for listed in self._listed])[self._choice].T.copy()
         self._limits = joined([[limit or _NO_LIMIT for _, limit in numbers]])[self._choice]
-        self._fixed = batch.in_tokens(batch.fixed) + batch.unseen
+        self._fixed = batch.billed(batch.fixed)
         self._outputs = batch.in_tokens(batch.outputs)
 
     def bill(self, prompts: Prompts) -> Bill:
         batch = self._batch
-        tokens = batch.in_tokens(prompts.lengths) + batch.unseen
+        tokens = batch.billed(prompts.lengths)
         fresh, read, write, output = self._prices(tokens)
         others = _total(self._outputs, output)
 
@@ -67,7 +67,7 @@ class Biller:
             others += _total(batch.in_tokens(evicted + prompts.summary[flushes - 1]), fresh[flushes])
             others += _total(batch.in_tokens(prompts.summary[flushes]), output[flushes])
 
-        on_a_miss: NDArray[np.float64] = np.where(tokens >= MIN_CACHED_TOKENS, write, fresh)
+        on_a_miss = fresh + (write - fresh) * (tokens >= MIN_CACHED_TOKENS)
         return Bill(
             last_call_tokens=int(tokens[batch.last_calls].sum()),
             total_tokens=int(tokens.sum()),
@@ -76,18 +76,18 @@ class Biller:
             cached_cost=others + _total(cached, read) + _total(tokens - cached, on_a_miss),
         )
 
-    def _prices(self, tokens: Ints) -> NDArray[np.float64]:
-        """Four rows, with a column for each call."""
+    def _prices(self, tokens: Ints) -> list[NDArray[np.float64]]:
+        """Each of the four rates, for each call."""
         prices, longest = self._base, tokens.max()
         for number, listed in enumerate(self._listed):
             for start, tier in listed.tiers:
                 if longest > start:
                     prices = np.where((self._choice == number) & (tokens > start), np.c_[_row(tier)], prices)
-        return prices
+        return list(prices)
 
 
 def _total(tokens: Ints, prices: NDArray[np.float64]) -> float:
-    return float((tokens * prices).sum())
+    return float(np.einsum("i,i", tokens, prices))
 
 
 def _row(listed: Rates) -> list[float]:

@@ -36,14 +36,15 @@ def window_fixes(conversation: Conversation, recalls: Sequence[Recall]) -> dict[
         prompts = slide(batch, "messages", size)
         after = prompts.lengths + batch.summaries
         before = np.where(known, actual, after)
-        if (extra := int(after[call] - before[call])) <= 0:
+        tokens = int(batch.billed(after)[call])
+        if (extra := tokens - int(batch.billed(before)[call])) <= 0:
             continue
         larger, present = biller.bill(Prompts(prompts.start, after)), biller.bill(Prompts(prompts.start, before))
         if larger.overflows > present.overflows:
             continue
         text = (
             f"Keep the last {size:,} messages: {extra:,} more tokens on this call, "
-            f"which makes a prompt of about {after[call] + batch.unseen[call]:,}."
+            f"which makes a prompt of about {tokens:,}."
         )
         cost = None if biller.unpriced_calls else larger.cost - present.cost
         fixes[recall.turn] = Fix(text, window=size, extra_tokens=extra, extra_cost=cost)

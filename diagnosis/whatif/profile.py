@@ -43,6 +43,8 @@ class Profile(Struct, array_like=True, gc=False):
     """Each model with its provider."""
     unseen: int
     """What the provider counted in every prompt beyond what the trace shows, such as unrecorded tool schemas."""
+    ratio: float
+    """The provider's tokens for one of ours, in the rest of the prompt."""
 
     # One item for each message of the queue.
     lengths: list[int]
@@ -133,7 +135,7 @@ def profile_of(conversation: Conversation, recalls: Sequence[Recall], tokens: Co
     outputs: list[int] = []
     model_indices: list[int] = []
     warm = bytearray()
-    surpluses: list[int] = []
+    counts: list[tuple[int, int]] = []
     models: dict[tuple[str | None, str | None], int] = {}
     first_calls: dict[int, int] = {}
     previous, previous_ns = None, 0
@@ -149,8 +151,9 @@ def profile_of(conversation: Conversation, recalls: Sequence[Recall], tokens: Co
         previous, previous_ns = prefix, call.start_ns
         written = call.usage.output if by_model and call.usage.output else sum([lengths[i] for i in call.output])
         outputs.append(written if recorded else 0)
-        if by_model and recorded and call.usage.input is not None:
-            surpluses.append(call.usage.input - whole_sum.of(call) - schemas)
+        if by_model and recorded and call.usage.input and call.gap is None:
+            counts.append((whole_sum.of(call) + schemas, call.usage.input))
+    unseen, ratio = _calibration(counts)
 
     needs = [(first_calls[r.turn], position[min(r.needed)]) for r in windowed(conversation, recalls)]
     others = [recall for recall in recalls if recall.verdict != "cannot_judge" and not _is_about_the_window(recall)]
@@ -160,7 +163,8 @@ def profile_of(conversation: Conversation, recalls: Sequence[Recall], tokens: Co
         start_ns=conversation.start_ns,
         setting=_setting(conversation),
         models=list(models),
-        unseen=max(0, min(surpluses, default=0)),
+        unseen=unseen,
+        ratio=ratio,
         lengths=[lengths[index] for index in queue],
         roles=_roles(conversation, queue),
         ends=ends,
@@ -196,6 +200,15 @@ def replayed_calls(conversation: Conversation) -> list[ReplayedCall]:
                 neighbour, upcoming = upcoming, next(later, None)
             found.append(ReplayedCall(turn.number, turn.question + 1, neighbour, False))
     return sorted(found, key=lambda item: item.turn)
+
+
+def _calibration(counts: list[tuple[int, int]]) -> tuple[int, float]:
+    """`unseen` and `ratio`, from our count and the provider's for each call, such that the totals agree."""
+    unseen = max(0, min((reported - ours for ours, reported in counts), default=0))
+    counted = sum(ours for ours, _ in counts)
+    ratio = sum(reported - unseen for _, reported in counts) / counted if counted else 1.0
+    # Tokenizers differ by less than this. A larger gap says nothing about what a message costs.
+    return unseen, min(max(ratio, 0.5), 2.0)
 
 
 def _is_about_the_window(recall: Recall) -> bool:

@@ -67,7 +67,7 @@ def _flush(batch: Batch, sizes: Sequence[int]) -> Iterator[Prompts]:
     pinned = np.full_like(start, -1)
     summary = np.where(known, batch.summaries[batch.first_calls, None], 0)
     offset = summary - before[start]
-    starts, pins, summaries, lengths = np.empty((4, len(batch.end), len(sizes)), np.int64)
+    starts, pins, summaries, lengths = np.empty((4, len(batch.end), len(sizes)), np.int32)
 
     for rank in range(batch.call_counts[0]):
         active = np.count_nonzero(batch.call_counts > rank)
@@ -87,7 +87,7 @@ def _flush(batch: Batch, sizes: Sequence[int]) -> Iterator[Prompts]:
 
     guessed = ((summary > 0) & ~known).any(axis=0)
     for size in range(len(sizes)):
-        columns = (np.ascontiguousarray(table[:, size]) for table in (starts, lengths, pins, summaries))
+        columns = (table[:, size].astype(np.int64) for table in (starts, lengths, pins, summaries))
         yield Prompts(*columns, estimated=bool(guessed[size]))
 
 

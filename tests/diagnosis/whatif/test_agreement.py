@@ -102,6 +102,7 @@ def random_profile(chance):
         setting=None,
         models=[(None, None)],
         unseen=0,
+        ratio=1,
         lengths=[chance.choice([4, 20, 90]) + chance.randint(0, 9) for _ in roles],
         roles=bytes(roles),
         ends=ends,

@@ -93,6 +93,20 @@ def test_tokens_that_the_provider_counted_and_the_trace_lacks_are_kept():
     assert result.cost == pytest.approx(call_cost(conversation.calls[0]))
 
 
+@pytest.mark.parametrize(
+    "text", ["1 2 3 words and 4 more " * 9, "internationalization responsibilities " * 3 + "a b " * 9]
+)
+def test_the_current_size_gives_the_providers_total_whichever_way_its_tokenizer_differs(text):
+    chat = Chat(window=6)
+    for number in range(10):
+        chat.turn(f"{text}{number}", text)
+    conversation = chat.conversation()
+
+    (result,) = sweep([profile_of(conversation, [])], "messages", [6])
+
+    assert result.total_tokens == pytest.approx(sum(call.usage.input for call in conversation.calls), abs=5)
+
+
 def test_sliding_breaks_the_prompt_cache_and_chunks_do_not():
     profiles = [profile(long_chat(120).conversation())]
     (sliding,), (chunks,) = (sweep(profiles, policy, [4000]) for policy in ("tokens", "flush"))
