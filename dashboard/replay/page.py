@@ -2,6 +2,7 @@
 
 import msgspec
 import streamlit as st
+from streamlit.components.v2 import component
 
 from ...tracing.store.rows import ConversationRow, Filter
 from ...tracing.store.store import Store
@@ -23,7 +24,7 @@ def show(workspace: Workspace) -> None:
     row, problem = shown = version()
     if row and (diagnosed := workspace.open(row.key)):
         model = view_model(diagnosed, workspace.store.marks(row.key)) | {"diagnosis_problem": problem}
-        replay = st.components.v2.component("replay", js=script("dashboard"), css=styles())
+        replay = component("replay", js=script("dashboard"), css=styles())
         replay(key="replay", data=msgspec.json.encode(model))
     elif address.value("at") or address.value("id"):
         draw(not_found())

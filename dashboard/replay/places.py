@@ -7,6 +7,7 @@ length, so full-history prompts cost no more than windows do.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from ...diagnosis.findings import Recall
@@ -49,7 +50,9 @@ class Places:
         self.born = [timeline.first_of_turn.get(entry.turn, 0) for entry in conversation.entries]
         """For each entry, the step at which it first exists."""
         self._follow_window()
+        self._date_late_results()
         self.in_prompt = {entry: list(stays) for entry, stays in self.stays.items()}
+        """The window stays alone, for each entry that an agent call saw or wrote."""
         self._wording = Wording(conversation.entries)
         self._follow_summaries()
         self._follow_core()
@@ -64,10 +67,11 @@ class Places:
         def enter(entry: int, step: int, turn: int) -> None:
             if entry in since:
                 return
-            if entry not in self.stays and entries[entry].turn == turn:
-                # A summary or helper call may come between the question and the agent's first call.
-                step = self.born[entry] = self.born[entry] if entries[entry].kind == "person" else step
-            since[entry] = step
+            is_new = entry not in self.stays and entries[entry].turn == turn
+            # A question exists from its turn's first step, which may be a summary or helper call.
+            if is_new and entries[entry].kind != "person":
+                self.born[entry] = step
+            since[entry] = self.born[entry] if is_new else step
 
         for step, call in self._timeline.agent_calls():
             if call.prompt:
@@ -84,6 +88,12 @@ class Places:
             last_output += call.output
         for entry, start in since.items():
             self.stays[entry].append(Stay(start, len(self._timeline), "window"))
+
+    def _date_late_results(self) -> None:
+        """What no call of its own turn saw, such as the result of the last tool, came after the entry before it."""
+        for index, (before, entry) in enumerate(pairwise(self._conversation.entries), start=1):
+            if entry.kind == "tool_result" and entry.turn == before.turn:
+                self.born[index] = max(self.born[index], self.born[index - 1])
 
     def _share_stays(self, carrier: int, entries: Iterable[int], tier: Tier) -> None:
         for entry in entries:

@@ -19,8 +19,8 @@ class Timeline:
         self.steps = sorted(steps, key=lambda step: step.turn)
         self.of_call = {step.call: index for index, step in enumerate(self.steps) if step.call is not None}
         self.first_of_turn = {step.turn: index for index, step in reversed(list(enumerate(self.steps)))}
-        self.last_of_turn = {step.turn: index for index, step in enumerate(self.steps)}
-        self.answer_of_turn = self.last_of_turn | {
+        last_of_turn = {step.turn: index for index, step in enumerate(self.steps)}
+        self.answer_of_turn = last_of_turn | {
             turn.number: self.of_call[turn.calls[-1]] for turn in conversation.turns if turn.calls
         }
         """The step whose prompt a turn's verdict is about."""

@@ -35,17 +35,8 @@ export class App {
     this.#parts = [header(this), transport(this), sidebar(this)];
     this.#views = { replay: [chat(this), inspector(this)], map: [memoryMap(this)], tokens: [tokenChart(this)] };
     const [top, controls, side] = this.#parts.map((part) => part.element);
-    const views = Object.values(this.#views).flat();
-    this.element = h(
-      ".app",
-      top,
-      controls,
-      h(
-        ".body",
-        views.map((part) => part.element),
-        side,
-      ),
-    );
+    const panels = Object.values(this.#views).flatMap((parts) => parts.map((part) => part.element));
+    this.element = h(".app", top, controls, h(".body", panels, side));
     parent.append(this.element);
     document.addEventListener("keydown", (event) => this.#onKey(event), { signal: this.#stop.signal });
     this.render();

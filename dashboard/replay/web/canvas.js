@@ -198,13 +198,14 @@ export function roundStep(least) {
 
 /** Numbers the turns along an axis whose cells are steps. */
 export function drawTurnAxis(surface, model, axis, y, tickY) {
-  const every = Math.max(1, roundStep((34 * model.turns.length) / (axis.cell * axis.count) || 1));
+  const every = Math.max(1, roundStep((38 * model.turns.length) / (axis.cell * axis.count) || 1));
   let free = axis.start - 20;
   for (let turn = every; turn <= model.turns.length; turn += every) {
     const steps = model.stepsOf(turn);
-    const [left, right] = [axis.at(steps[0].index), axis.at(steps.at(-1).index + 1)];
+    const left = Math.max(axis.start, axis.at(steps[0].index));
+    const right = Math.min(axis.end, axis.at(steps.at(-1).index + 1));
     const [label, x] = [turn.toLocaleString("en"), (left + right) / 2];
-    if (x < axis.start || x > axis.end || x - surface.measure(label) / 2 < free) continue;
+    if (left >= right || x - surface.measure(label) / 2 < free) continue;
     surface.text(label, x, y, "muted", "center");
     surface.rect(right - left > 8 ? left + 2 : x, tickY, right - left > 8 ? right - left - 4 : 1, 2, "line-strong");
     free = x + surface.measure(label) / 2 + 6;

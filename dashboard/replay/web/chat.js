@@ -4,9 +4,9 @@ import { fill, h, onChange } from "./dom.js";
 import { turnSection } from "./turn.js";
 import { placeTag } from "./widgets.js";
 
-const REACH = 6;
-const MOST_TURNS = 48;
-const EDGE_PIXELS = 300;
+const REACH = 3;
+const MOST_TURNS = 40;
+const EDGE_PIXELS = 150;
 
 export function chat(app) {
   const element = h(".chat.panel", { role: "region", "aria-label": "Chat", tabindex: "0", onscroll: extend });
@@ -25,13 +25,15 @@ export function chat(app) {
   /** Shows these turns, and keeps still whatever was on screen. */
   function show(from, to) {
     [first, last] = [Math.max(from, firstTurn()), Math.min(to, app.model.turns.length)];
+    const stale = new Set();
     for (const [number, { section, key }] of sections) {
       if (number >= first && number <= last && key === contentKey(number)) continue;
-      section.dataset.stale = sections.delete(number);
+      stale.add(section);
+      sections.delete(number);
     }
-    const anchor = [...element.children].find((section) => !section.dataset.stale);
+    const anchor = [...element.children].find((section) => !stale.has(section));
     const anchorTop = anchor && anchor.offsetTop - element.scrollTop;
-    element.querySelectorAll("[data-stale]").forEach((section) => section.remove());
+    stale.forEach((section) => section.remove());
     for (let number = last, below = null; number >= first; below = sections.get(number--).section) {
       if (sections.has(number)) continue;
       sections.set(number, { section: element.insertBefore(turnSection(app, number), below), key: contentKey(number) });
@@ -46,7 +48,9 @@ export function chat(app) {
       show(first - REACH, Math.min(last, first + MOST_TURNS));
     } else if (below < EDGE_PIXELS && last < app.model.turns.length) {
       show(Math.max(first, last - MOST_TURNS), last + REACH);
-    }
+    } else return;
+    // Short turns may not have filled the panel yet.
+    if (element.clientHeight && last - first < MOST_TURNS) extend();
   }
 
   /** Dims what has not happened yet, and says of each message where it is now. */
@@ -69,8 +73,13 @@ export function chat(app) {
     }
   }
 
-  function scrollToPosition() {
-    const { section } = sections.get(app.step.turn);
+  function showPosition() {
+    const { turn } = app.step;
+    const [from, to] = sections.has(turn) ? [first, last] : [turn, turn];
+    const [before, after] = [turn - from, to - turn].map((held) => Math.min(Math.max(held, REACH), MOST_TURNS / 2));
+    show(turn - before, turn + after);
+
+    const { section } = sections.get(turn);
     const view = element.clientHeight;
     // A turn that fits is shown whole; in a longer one, the call is.
     const target = section.offsetHeight < view - 40 ? section : (section.querySelector("[aria-current]") ?? section);
@@ -81,17 +90,9 @@ export function chat(app) {
   }
 
   const refresh = onChange(() => sections.size && show(first, last));
-  const move = onChange(() => {
-    const { turn } = app.step;
-    if (!sections.has(turn)) show(turn - REACH, turn + REACH);
-    else {
-      const [from, to] = [Math.min(first, turn - REACH), Math.max(last, turn + REACH)];
-      show(Math.max(from, turn - MOST_TURNS / 2), Math.min(to, turn + MOST_TURNS / 2));
-    }
-    scrollToPosition();
-  });
-  // A hidden panel forgets its scroll position, and a resized one has to fill up.
-  new ResizeObserver(() => element.clientHeight && scrollToPosition()).observe(element);
+  const move = onChange(showPosition);
+  // A hidden panel forgets its scroll position, and a resized one may have lost sight of it.
+  new ResizeObserver(() => element.clientHeight && showPosition()).observe(element);
 
   function update() {
     refresh(app.revision);

@@ -13,7 +13,10 @@ function serverHost({ service, id }) {
   return {
     link,
     address: () => new URLSearchParams(location.search),
-    setAddress: (parameters) => history.replaceState(history.state, "", link("replay", parameters)),
+    setAddress(parameters) {
+      // The reader may have followed a link while the change was waiting to be written.
+      if (location.pathname.endsWith("/replay")) history.replaceState(history.state, "", link("replay", parameters));
+    },
     trace: async (traceId) => (await request(`/api/traces/${traceId}`)).json(),
     mark: (finding, mark) =>
       request("/api/marks", {
@@ -24,17 +27,17 @@ function serverHost({ service, id }) {
   };
 }
 
-const apps = new WeakMap();
+const mounted = new WeakMap();
 
 export default function ({ parentElement, data }) {
-  const conversation = JSON.parse(new TextDecoder().decode(data));
-  let app = apps.get(parentElement);
-  if (app?.model.service === conversation.service && app.model.id === conversation.id) {
-    app.load(conversation);
-  } else {
+  let { app, data: loaded } = mounted.get(parentElement) ?? {};
+  const conversation = data === loaded ? undefined : JSON.parse(new TextDecoder().decode(data));
+  if (!conversation) app.render();
+  else if (app?.model.service === conversation.service && app.model.id === conversation.id) app.load(conversation);
+  else {
     app?.destroy();
     app = new App(parentElement, conversation, serverHost(conversation));
-    apps.set(parentElement, app);
   }
+  mounted.set(parentElement, { app, data });
   return () => app.destroy();
 }

@@ -32,21 +32,22 @@ function turnRange(entries) {
   return first === last ? `from turn ${first}` : `from turns ${first || 1}–${last}`;
 }
 
-function hitRow(hit, rank, model) {
+function hitRow(hit, rank, turn, model) {
+  const marks = model.evidenceOf(turn).map(({ excerpt }) => excerpt);
   const foreign = hit.user && model.user && hit.user !== model.user;
   return h(
     ".hit",
     h("span.rank", String(rank + 1)),
-    h("div", longText(hit.text, { limit: 200 }), foreign && note("error", `Belongs to ${hit.user}`)),
+    h("div", longText(hit.text, { limit: 200, marks }), foreign && note("error", `Belongs to ${hit.user}`)),
     known(hit.score) && h("span.score", { title: "Score" }, significant(hit.score)),
   );
 }
 
-function searchResults({ hits, error }, model) {
+function searchResults({ hits, error, turn }, model) {
   if (error) return failure(error);
   if (!hits) return empty("The results were not recorded.");
   if (!hits.length) return empty("No results.");
-  return paged(hits.entries(), ([rank, hit]) => hitRow(hit, rank, model), { first: 3 });
+  return paged(hits.entries(), ([rank, hit]) => hitRow(hit, rank, turn, model), { first: 3 });
 }
 
 const ROWS = {
@@ -69,7 +70,8 @@ const ROWS = {
   Write({ store, tool, text, error }) {
     const title = `${error ? "Failed to save" : "Saved"} to ${STORES[store]}`;
     const saved = text && longText(text, { limit: 200 });
-    return row(store === "core" ? "core" : "archive", "save", headline(title, detail(tool)), saved, failure(error));
+    const tone = error ? "warning" : store === "core" ? "core" : "accent";
+    return row(tone, "save", headline(title, detail(tool)), saved, failure(error));
   },
 
   CoreEdit({ block, before, after }) {
@@ -100,14 +102,15 @@ const ROWS = {
   LibraryStep(step) {
     const outcome = known(step.passed) && (step.passed ? ": passed" : ": failed");
     const found = step.names.join(", ") || (step.action === "lookup" && "nothing fits");
-    const labelled = (label, text) => text && h("p", { dir: "auto" }, h("span.faint", `${label} `), oneLine(text, 300));
+    const labelled = (label, text) =>
+      text && h("p", { dir: "auto" }, h("span.faint", `${label}: `), oneLine(text, 300));
     return row(
       step.passed === false ? "warning" : "accent",
       "library",
       headline(`${LIBRARY_VERBS[step.action]} ${step.library}${outcome || ""}`, detail(found)),
       labelled("Task", step.action === "lookup" && step.task),
-      labelled("Does", step.description),
-      labelled("Because", step.reason),
+      labelled("Description", step.description),
+      labelled("Reason", step.reason),
       labelled("Tests expect", step.expected.join(", ")),
       labelled("Changed tools", step.changed_tools.join(", ")),
       labelled("Saved", known(step.calls_saved) && plural(step.calls_saved, "model call")),

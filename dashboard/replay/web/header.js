@@ -88,7 +88,7 @@ function caveats(model) {
       disclosure(summary, () => paged(sentences, (text) => h("p", text))),
     );
   return [
-    !model.diagnosed && note("unknown", model.diagnosis_problem ?? "The diagnosis is under way, and will appear here."),
+    !model.diagnosed && note("unknown", model.diagnosis_problem ?? "This conversation has not been diagnosed yet."),
     listed(model.failures, `${plural(model.failures.length, "check")} failed, so findings may be missing`),
     listed(model.problems, `${plural(model.problems.length, "span")} could not be read`),
   ];

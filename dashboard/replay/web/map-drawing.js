@@ -100,7 +100,12 @@ function drawLives(surface, model, view) {
   const paint = (place) => {
     for (const [row, stay] of stays) if (stay[2] === place) drawStay(surface, view, row, stay, thicknessOf(view, row));
   };
-  paint("archive");
+  // Rows that share a pixel have much the same archive, which is most of the paint.
+  const stride = Math.ceil(1 / y.cell);
+  for (const [row, stay] of stays) {
+    if (stay[2] === "archive" && row % stride === 0)
+      drawStay(surface, view, row, stay, thicknessOf(view, row) * stride);
+  }
   drawUnknown(surface, model, view, (step) => step.blind);
   ["summary", "core", "window", "recalled"].forEach(paint);
   drawUnknown(surface, model, view, (step) => !step.context);
@@ -251,13 +256,13 @@ function drawRowLabels(surface, { x, y, rows, rowOf }, questions, followed) {
     if (entry.kind === "person" || rank < emphasised) surface.text(String(entry.turn), 38, middle, "faint", "right");
     surface.icon(50, middle, 11, SPEAKER_ICONS[entry.kind] ?? "result", weight > 400 ? colour : "faint");
     // A row is empty until its message is said, so the label may run on into the map.
-    const edge = Math.max(x.start, Math.min(x.end, x.at(entry.born)));
-    const width = Math.min(edge - 72 - (y.cell < LINE_HEIGHT && edge > x.start + 20 ? 20 : 0), x.start + 120);
+    const edgeOf = (each) => Math.max(x.start, Math.min(x.end, x.at(rows[Math.max(0, each)].born)));
+    const width = Math.min(edgeOf(row - Math.floor(LINE_HEIGHT / 2 / y.cell)) - 72, x.start + 120);
     const text = surface.fitted(excerpt ? oneLine(excerpt, 100) : gist(entry, 100), width, weight);
     surface.text(text, 62, middle, colour, "left", weight);
     const leader = [
       [66 + surface.measure(text, weight), middle],
-      [edge - 3, middle],
+      [edgeOf(row) - 3, middle],
     ];
     if (leader[1][0] > leader[0][0]) surface.line(leader, weight > 400 ? colour : "line", 1, [1, 3]);
   });

@@ -9,12 +9,20 @@ const DEEPEST_INDENT = 12;
 // Scrubbing passes over many calls, and only the one where it rests is worth a request.
 const SETTLE_MS = 80;
 
+let latest;
+
+/** An imported log is one trace for all its calls, so the last one is kept until the conversation changes. */
+async function traceOf({ host, model }, id) {
+  if (latest?.id !== id || latest.model !== model) latest = { id, model, spans: await host.trace(id) };
+  return latest.spans;
+}
+
 export function spansPanel(app, call) {
   const element = h(".spans", empty("Loading the trace…"));
   setTimeout(async () => {
     if (!element.isConnected) return;
     try {
-      const spans = await app.host.trace(call.trace_id);
+      const spans = await traceOf(app, call.trace_id);
       fill(element, spans.length ? spanTree(spans, call) : empty("This call's spans are no longer available."));
       element.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
     } catch (error) {

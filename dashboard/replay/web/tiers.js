@@ -101,7 +101,7 @@ function messageList(app, entries, place) {
       { onclick: follow, title: "Follow this message on the memory map" },
       h("span.rank", String(entry.turn)),
       h("span.speaker", SPEAKERS[entry.kind]),
-      h("span.gist", { dir: "auto" }, gist(entry)),
+      h("span.gist", { dir: "auto" }, gist(entry, evidence.has(entry) ? 200 : 100)),
       elsewhere && placeTag(now),
       evidence.has(entry) && h("strong", "Evidence"),
     );
@@ -110,7 +110,7 @@ function messageList(app, entries, place) {
   const near = new Set(fromEnd ? entries.slice(-8) : []);
   const pinned = new Set(entries.filter((entry) => evidence.has(entry) && !near.has(entry)));
   const rest = entries.filter((entry) => !pinned.has(entry));
-  return [...[...pinned].slice(0, 10).map(render), paged(rest, render, { first: 20, fromEnd })];
+  return [...[...pinned].slice(0, 10).map(render), paged(rest, render, { first: fromEnd ? 20 : 12, fromEnd })];
 }
 
 function savedRow({ turn, text }) {

@@ -19,7 +19,10 @@ const FURTHEST_LIMIT = 2.5;
 export function tokenChart(app) {
   const x = new Axis(WIDEST_BAR);
   const surface = new Surface(() => drawChart(surface, app, x));
-  const callAt = (left) => app.model.steps[x.indexAt(left)]?.call;
+  const callAt = (left) => {
+    const step = x.indexAt(left);
+    return barsOf(app.model, x).find((bar) => bar.start <= step && step < bar.stop)?.call;
+  };
   const chart = interactive(surface, [x], {
     label: "Prompt tokens for each model call, stacked by part. The side panel gives the current call's as a table.",
     describe: (left) => callAt(left) && describeCall(app.model, callAt(left)),
@@ -121,19 +124,12 @@ function drawChart(surface, { model, state }, x) {
 
   const bars = barsOf(model, x);
   surface.clipped(LEFT, 0, x.length, surface.height, () => {
-    const width = Math.max(2, x.cell);
-    surface.rect(
-      x.middle(state.step) - width / 2,
-      TOP - 18,
-      width,
-      surface.height - BOTTOM - TOP + 18,
-      "accent",
-      x.cell > 4 ? 0.1 : 0.6,
-    );
+    surface.rect(x.at(state.step), TOP - 18, x.cell, surface.height - BOTTOM - TOP + 18, "accent", 0.1);
     for (const bar of bars) drawBar(surface, bar, y);
-    drawMarks(surface, model, x, bars);
     if (priced) drawCosts(surface, model, bars);
+    if (x.cell <= 4) surface.rect(x.middle(state.step) - 1, TOP, 1.5, surface.height - BOTTOM - TOP, "text");
   });
+  surface.clipped(LEFT - 8, 0, x.length + 16, base, () => drawMarks(surface, model, x, bars));
   for (const [size, label, colour] of drawn) {
     const text = `${label} ${whole(size)}`;
     surface.line(
@@ -155,18 +151,27 @@ function drawChart(surface, { model, state }, x) {
 
 /** The bars on screen. Where several calls share one, it is the largest of them, so that no peak is averaged away. */
 function barsOf(model, x) {
-  const stride = Math.ceil(1.5 / x.cell);
+  const stride = Math.ceil(4 / x.cell);
   const bars = [];
   for (let step = x.visible[0] - (x.visible[0] % stride); step < x.visible[1]; step += stride) {
     const calls = model.steps.slice(step, step + stride).flatMap((each) => each.call ?? []);
-    const gap = x.cell >= 4 ? Math.max(1, x.cell * 0.34) : 0;
+    const gap = Math.max(1, x.cell * 0.34);
     const [left, right] = [x.at(step) + gap / 2, x.at(step + stride) - gap / 2].map(Math.round);
-    if (largest(calls)) bars.push({ call: largest(calls), calls, left, width: right - left });
+    if (largest(calls))
+      bars.push({
+        call: largest(calls),
+        calls,
+        start: step,
+        stop: step + stride,
+        left,
+        width: right - left,
+        labelled: x.cell >= 40,
+      });
   }
   return bars;
 }
 
-function drawBar(surface, { call, left, width }, y) {
+function drawBar(surface, { call, left, width, labelled }, y) {
   const strength = call.purpose === "agent" ? 1 : 0.45;
   let below = 0;
   for (const part of Object.keys(PARTS).filter((name) => call.parts[name])) {
@@ -181,7 +186,7 @@ function drawBar(surface, { call, left, width }, y) {
     surface.rect(left, y(cached), width, y(0) - y(cached), "background", 0.45);
     surface.rect(left, y(cached) - 1, width, 2, "text");
   }
-  if (width >= 30)
+  if (labelled)
     surface.text(tokens(call.tokens, call.reported), left + width / 2, y(call.tokens) - 9, "muted", "center");
 }
 

@@ -76,7 +76,7 @@ function drawTrack(surface, { model, state }) {
   const last = Math.max(1, model.steps.length - 1);
   const x = (step) => inset + (step / last) * (width - 2 * inset);
   const peak = model.calls.reduce((most, call) => Math.max(most, call.tokens ?? 0), 1);
-  const stride = Math.ceil((3 * model.steps.length) / width);
+  const stride = Math.ceil((4 * model.steps.length) / width);
   const barWidth = Math.max(2, Math.min(6, (width / model.steps.length) * 0.6));
   const base = height - 3;
   surface.rect(0, base, width, 1, "line-strong");

@@ -38,7 +38,7 @@ export function turnBadges(model, turn) {
 }
 
 function highlighted(text, marks) {
-  const mark = marks.find((part) => text.includes(part));
+  const mark = marks.find((part) => part && text.includes(part));
   if (!mark) return text;
   const start = text.indexOf(mark);
   const others = marks.filter((part) => part !== mark);

@@ -83,8 +83,12 @@ def test_two_thousand_turns_keep_the_page_small_and_the_map_readable(page, show)
         expect(page.get_by_role("heading", name=f"Turn {step + 1:,}", exact=True)).to_be_in_viewport()
         assert page.locator(".app *").count() < 3000
 
-    page.locator(".chat").evaluate("(chat) => (chat.scrollTop = 0)")
-    expect(page.get_by_role("heading", name="Turn 766", exact=True)).to_be_attached()
+    for _ in range(20):
+        page.locator(".chat").evaluate("(chat) => { chat.scrollTop = 0; chat.dispatchEvent(new Event('scroll')) }")
+    expect(page.get_by_role("heading", name="Turn 720", exact=True)).to_be_attached()
+    expect(page.locator(".turn.current")).to_have_count(0)
+    page.set_viewport_size({"width": 1400, "height": 800})
+    expect(page.locator(".turn.current")).to_be_in_viewport()
 
     page.get_by_role("tab", name="Memory map").click()
     whole_band = pixels(page, WINDOW)
