@@ -8,7 +8,7 @@ import streamlit as st
 from ...agent.agent import Agent, Tiers
 from ...agent.defaults import Habit
 from ...agent.endpoint import configured_client
-from ...diagnosis.findings import Verdict
+from ...diagnosis.findings import Diagnosed, Verdict
 from ...memory.errors import PagefaultError
 from ...memory.policies import MessageWindow, TokenBudget, WindowPolicy
 from ...memory.rankers import RANKERS
@@ -18,8 +18,8 @@ from ..workspace import Workspace
 from .chat_tiers import tiers_panel
 from .kit import address
 from .kit.markup import Html, draw, link, quoted, tag
-from .kit.parts import VERDICTS, badge, empty_state, heading, model_name, notice
-from .kit.status import follow_store
+from .kit.parts import VERDICTS, badge, code, empty_state, heading, model_name, notice
+from .kit.status import problem_notice, redraw_on_change
 
 SERVICE = "pagefault-chat"
 OPEN_CHATS = 16
@@ -74,7 +74,6 @@ def _chat(_workspace: Workspace, name: str, window: str, ranker: str, habit: Hab
 
 
 def show(workspace: Workspace) -> None:
-    follow_store(workspace)
     name = address.value("chat") or st.session_state.setdefault("chat", token_hex(8))
     st.session_state["chat"] = name
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
@@ -96,11 +95,14 @@ def show(workspace: Workspace) -> None:
             chat.send(text)
             if address.value("chat") != name:
                 st.query_params["chat"] = name
+        version = workspace.store.version
         with transcript:
             draw(_transcript(workspace, chat) or tag("div", empty_state("Test its memory", ADVICE)))
         draw(_footer(chat))
     with memory:
-        draw(tiers_panel(chat.agent.tiers(), chat.before, chat.agent.window))
+        draw(tiers_panel(chat.agent.tiers(), chat.before, chat.agent.window), problem_notice(workspace))
+    if chat.exchanges:
+        redraw_on_change(workspace, version)
 
 
 def _size(policy: WindowPolicy) -> str:
@@ -108,12 +110,7 @@ def _size(policy: WindowPolicy) -> str:
 
 
 def _transcript(workspace: Workspace, chat: Chat) -> list[Html]:
-    diagnosed = workspace.open(chat.agent.key)
-    verdicts: dict[int, Verdict] = (
-        {recall.turn: recall.verdict for recall in diagnosed.diagnosis.recalls}
-        if diagnosed and diagnosed.diagnosis
-        else {}
-    )
+    verdicts = _verdicts(workspace.open(chat.agent.key))
     shown: list[Html] = []
     for turn, exchange in list(enumerate(chat.exchanges, 1))[-TURNS_SHOWN:]:
         shown.append(_said(exchange.question))
@@ -126,21 +123,28 @@ def _transcript(workspace: Workspace, chat: Chat) -> list[Html]:
     return shown
 
 
+def _verdicts(diagnosed: Diagnosed | None) -> dict[int, Verdict]:
+    """Of closed turns only: the verdict on one whose spans are still arriving may change."""
+    if diagnosed is None or diagnosed.diagnosis is None:
+        return {}
+    turns = diagnosed.conversation.turns
+    return {recall.turn: recall.verdict for recall in diagnosed.diagnosis.recalls if turns[recall.turn - 1].closed}
+
+
 def _said(text: str) -> Html:
     return tag("p.bubble.person", quoted(text, 2000), dir="auto")
 
 
 def _footer(chat: Chat) -> Html:
     model = chat.agent.model
-    hint = "Set OPENAI_API_KEY for a real model." if model.is_stand_in else None
     actions = (
+        tag("span.spacer"),
         link(address.here(chat=token_hex(8)), "New chat", look="button"),
         link(links.replay(chat.agent.key), "Open the replay →", look="button"),
     )
-    return tag(
-        "div.section",
-        model_name(model.name),
-        tag("span.line.muted", hint),
-        tag("span.spacer"),
-        actions if chat.exchanges else None,
+    hint = (
+        tag("span.muted", "For a real model, start with ", code("OPENAI_API_KEY"), " set.")
+        if model.is_stand_in
+        else None
     )
+    return tag("div.section", model_name(model.name), actions if chat.exchanges else hint)

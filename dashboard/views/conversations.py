@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from ...tracing.store.rows import EVERYTHING, ConversationRow, Order
+from ...tracing.store.rows import ConversationRow, Order
 from .. import links
 from ..workspace import Workspace
 from .kit import address, filters
@@ -21,7 +21,7 @@ from .kit.parts import (
     row,
     table,
 )
-from .kit.status import diagnosis_notice, nothing_recorded
+from .kit.status import diagnosis_notice, explain_if_empty, redraw_on_change
 
 PAGE_SIZE = 50
 ORDERS: dict[Order, str] = {
@@ -34,30 +34,33 @@ ORDERS: dict[Order, str] = {
 }
 COLUMNS = (
     ("Conversation", None),
-    ("Memory", 176),
-    ("Window", 110),
-    ("Model", 140),
+    ("Memory", 172),
+    ("Window", 104),
+    ("Model", 196),
     (right("Turns"), 56),
-    (right("Tokens"), 90),
+    (right("Tokens"), 84),
     (right("Cost"), 90),
-    (right("Last active"), 116),
+    (right("Last active"), 108),
 )
 
 
 def show(workspace: Workspace) -> None:
-    store = workspace.store
-    draw(heading("Conversations", "Open one to replay what the agent saw at each turn."), diagnosis_notice(workspace))
+    store, version = workspace.store, workspace.store.version
+    unfinished = diagnosis_notice(workspace)
+    draw(heading("Conversations", "Open one to replay what the agent saw at each turn."), unfinished)
+    if explain_if_empty(workspace):
+        return
     with st.container(horizontal=True, gap="xsmall"):
         where = filters.filter_controls(store, ("q", "user", "finding", "window"), filters.FINDINGS | filters.UNJUDGED)
         order = address.choice("Sort", "sort", ORDERS, width=140)
     rows, position = fetch_page(lambda limit, offset: store.conversations(where, order, limit, offset), PAGE_SIZE)
     if rows:
-        lab = link(links.page("window-lab", **filters.carried()), "Try other windows on these →")
+        lab = link(filters.carried_to("window-lab"), "Try other windows on these →")
         draw(card(plural(position.total, "conversation"), table(COLUMNS, map(_row, rows)), aside=lab), pager(position))
-    elif where == EVERYTHING:
-        draw(nothing_recorded())
     else:
         draw(filters.nothing_matches())
+    if unfinished:
+        redraw_on_change(workspace, version)
 
 
 def _row(conversation: ConversationRow) -> Html:

@@ -16,7 +16,7 @@ from .kit.figures import plural, when
 from .kit.markup import Child, Html, draw, link, quoted, tag
 from .kit.paging import fetch_page, pager
 from .kit.parts import badge, conversation_name, dotted, empty_state, excerpt, heading, stand_in_label, tabs
-from .kit.status import diagnosis_notice, nothing_recorded
+from .kit.status import diagnosis_notice, explain_if_empty
 
 PAGE_SIZE = 20
 VIEWS = {"findings": "Findings", "alerts": "Alerts sent"}
@@ -38,7 +38,7 @@ def show(workspace: Workspace) -> None:
     )
     if view == "alerts":
         show_alerts(workspace)
-    else:
+    elif not explain_if_empty(workspace):
         _show_findings(workspace)
 
 
@@ -61,8 +61,6 @@ def _show_findings(workspace: Workspace) -> None:
     if rows:
         total = tag("p.muted", f"{plural(position.total, 'finding')}, errors first")
         draw(total, map(_finding, rows), pager(position))
-    elif not store.stats().conversations:
-        draw(nothing_recorded())
     elif where != EVERYTHING:
         draw(filters.nothing_matches())
     else:

@@ -1,13 +1,15 @@
 """Overview: what needs attention, then verdicts, tokens and cost. It follows the store as spans arrive."""
 
 from collections import Counter
+from functools import lru_cache
+from typing import NamedTuple
 
 import streamlit as st
 from msgspec.structs import replace
 
 from ...diagnosis.kinds import KINDS
 from ...tracing.conversation import ConversationKey
-from ...tracing.store.rows import Filter, FindingRow, UsageRow
+from ...tracing.store.rows import Filter, FindingRow
 from ...tracing.store.store import Store
 from .. import links
 from ..workspace import Workspace
@@ -18,6 +20,7 @@ from .kit.markup import Child, Html, draw, link, quoted, tag
 from .kit.parts import (
     VERDICTS,
     Tone,
+    badge,
     card,
     conversation_name,
     dotted,
@@ -26,67 +29,101 @@ from .kit.parts import (
     glyph,
     heading,
     meter,
-    model_name,
     notice,
     right,
-    row,
     stand_in_label,
-    table,
     tile,
     tiles,
 )
-from .kit.status import diagnosis_notice, follow_store
-from .trends import period_for, show_trends
+from .kit.status import POLL_SECONDS, backlog, problem_notice, redraw_on_change
+from .trends import History, period_for, show_history
 from .upload import is_uploading
 
 ATTENTION_ROWS = 5
-MODEL_ROWS = 20
+REDRAW_CHARTS_SECONDS = 20
+"""Streamlit builds a chart anew when its data changes, which blinks, so the charts follow the store more slowly."""
+
+
+class Figures(NamedTuple):
+    conversations: int
+    unread: int
+    """Conversations with a span that could not be read, or a check that failed."""
+    kinds: dict[str, int]
+    attention: list[FindingRow]
+    to_review: int
+    history: History
 
 
 def show(workspace: Workspace) -> None:
-    store = workspace.store
-    follow_store(workspace)
-    # An upload's report stays up until it has been read, although the store is no longer empty.
-    if not store.stats().conversations or is_uploading():
-        connect.show(workspace, waiting=True)
+    store, version = workspace.store, workspace.store.version
+    empty = not store.stats().conversations
+    # An upload's report stays up until the reader moves on, although the store is no longer empty.
+    if empty or is_uploading():
+        connect.show(workspace, waiting=empty)
+        redraw_on_change(workspace, version)
         return
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        source = "Sample conversations, recorded with the offline stand-in model." if workspace.is_demo else None
-        draw(heading("Overview", tag("span.live", "Live"), source))
+        _show_heading(workspace)
         where = filters.filter_controls(store)
-    span = store.time_range(where)
-    if span is None:
+    if _figures(store, where, version) is None:
         draw(filters.nothing_matches())
+        redraw_on_change(workspace, version)
         return
+    _show_summary(workspace, where)
+    _show_history(store, where)
+
+
+@lru_cache(maxsize=8)
+def _figures(store: Store, where: Filter, version: int) -> Figures | None:
+    """`version` only keys the cache, so that an unchanged store is not read again."""
+    if (span := store.time_range(where)) is None:
+        return None
     period = period_for(*span)
-    usage, verdicts = store.usage(where, period), store.verdicts(where, period)
-    turns = Counter[str]()
-    for counted in verdicts:
-        turns[counted.verdict] += counted.turns
-    kinds = store.finding_counts(where)
-    draw(
-        diagnosis_notice(workspace),
-        _unread_notice(store, where),
-        _tiles(store.conversations(where, limit=1)[1], kinds, turns, usage),
-        tag("div.split", _attention(store, where), tag("div", _verdicts(turns), _warnings(kinds))),
+    return Figures(
+        store.conversations(where, limit=0)[1],
+        store.conversations(replace(where, finding="problem"), limit=0)[1],
+        store.finding_counts(where),
+        *store.findings(where, mark="open", limit=ATTENTION_ROWS),
+        History(span, period, store.usage(where, period), store.verdicts(where, period)),
     )
-    show_trends(usage, verdicts, span, period)
-    draw(_by_model(usage))
 
 
-def _filtered(path: str, **changes: str | None) -> str:
-    return links.page(path, **filters.carried() | changes)
+@st.fragment(run_every=POLL_SECONDS)
+def _show_heading(workspace: Workspace) -> None:
+    # The backlog comes and goes with each batch, so here it must not move the page as a banner would.
+    waiting = backlog(workspace)
+    source = "Sample conversations, recorded with the offline stand-in model." if workspace.is_demo else None
+    draw(heading("Overview", tag("span.live", "Live"), badge("warning", waiting) if waiting else source))
 
 
-def _unread_notice(store: Store, where: Filter) -> Html | None:
-    total = store.conversations(replace(where, finding="problem"), limit=1)[1]
+@st.fragment(run_every=POLL_SECONDS)
+def _show_summary(workspace: Workspace, where: Filter) -> None:
+    figures = _figures(workspace.store, where, workspace.store.version) or st.rerun()
+    turns = Counter[str]()
+    for counted in figures.history.verdicts:
+        turns[counted.verdict] += counted.turns
+    draw(
+        problem_notice(workspace),
+        _unread_notice(figures.unread),
+        _tiles(figures, turns),
+        tag("div.split", _attention(figures), tag("div", _verdicts(turns), _warnings(figures.kinds))),
+    )
+
+
+@st.fragment(run_every=REDRAW_CHARTS_SECONDS)
+def _show_history(store: Store, where: Filter) -> None:
+    show_history((_figures(store, where, store.version) or st.rerun()).history)
+
+
+def _unread_notice(total: int) -> Html | None:
     if not total:
         return None
-    affected = link(_filtered("conversations", finding="problem"), plural(total, "conversation"))
+    affected = link(filters.carried_to("conversations", finding="problem"), plural(total, "conversation"))
     return notice("warning", "A span could not be read, or a check failed, in ", affected, ". Findings may be missing.")
 
 
-def _tiles(conversations: int, kinds: dict[str, int], turns: Counter[str], usage: list[UsageRow]) -> Html:
+def _tiles(figures: Figures, turns: Counter[str]) -> Html:
+    kinds, usage = figures.kinds, figures.history.usage
     errors = sum(number for kind, number in kinds.items() if KINDS[kind].severity == "error")
     unjudged = turns["cannot_judge"]
     judged, kept = turns.total() - unjudged, turns["in_view"] + turns["recalled"]
@@ -98,21 +135,26 @@ def _tiles(conversations: int, kinds: dict[str, int], turns: Counter[str], usage
             count(errors),
             f"and {plural(sum(kinds.values()) - errors, 'warning')}",
             tone="error" if errors else None,
-            href=_filtered("findings"),
+            href=filters.carried_to("findings"),
         ),
         tile(
             "Facts remembered",
             percent(kept, judged) if judged else count(None),
-            f"{kept:,} of {plural(judged, 'recall question')}" if judged else "no recall question judged",
+            f"{kept:,} of {plural(judged, 'question')}" if judged else "no recall question judged",
         ),
         tile(
             "Cannot judge",
             count(unjudged),
             "turns with too little to go on",
             tone="unknown" if unjudged else None,
-            href=_filtered("conversations", finding="unjudged"),
+            href=filters.carried_to("conversations", finding="unjudged"),
         ),
-        tile("Conversations", count(conversations), plural(calls, "model call"), href=_filtered("conversations")),
+        tile(
+            "Conversations",
+            count(figures.conversations),
+            plural(calls, "model call"),
+            href=filters.carried_to("conversations"),
+        ),
         tile("Prompt tokens", compact(prompt), f"{compact(output)} output tokens"),
         tile(
             "Cost",
@@ -122,13 +164,15 @@ def _tiles(conversations: int, kinds: dict[str, int], turns: Counter[str], usage
     )
 
 
-def _attention(store: Store, where: Filter) -> Html:
-    findings, total = store.findings(where, mark="open", limit=ATTENTION_ROWS)
+def _attention(figures: Figures) -> Html:
+    findings, total = figures.attention, figures.to_review
     if not findings:
         nothing = empty_state("Nothing to review", "Findings appear here as soon as a turn has been diagnosed.")
         return card("Needs attention", nothing)
     return card(
-        "Needs attention", map(_attention_row, findings), aside=link(_filtered("findings"), f"Review all {total:,} →")
+        "Needs attention",
+        map(_attention_row, findings),
+        aside=link(filters.carried_to("findings"), f"Review all {total:,} →"),
     )
 
 
@@ -170,8 +214,8 @@ def _verdicts(turns: Counter[str]) -> Html:
 
     def listing(verdict: str) -> str | None:
         if verdict == "cannot_judge":
-            return _filtered("conversations", finding="unjudged")
-        return _filtered("findings", finding=verdict, status="any") if verdict in KINDS else None
+            return filters.carried_to("conversations", finding="unjudged")
+        return filters.carried_to("findings", finding=verdict, status="any") if verdict in KINDS else None
 
     bars = (_bar(tone, label, turns[name], turns.total(), listing(name)) for name, (tone, label) in VERDICTS.items())
     return card(title, tag("div.bars", bars), aside=count(turns.total()))
@@ -181,7 +225,7 @@ def _warnings(kinds: dict[str, int]) -> Html:
     others = Counter({kind: number for kind, number in kinds.items() if kind not in VERDICTS})
     lines = [
         link(
-            _filtered("findings", finding=kind, status="any"),
+            filters.carried_to("findings", finding=kind, status="any"),
             glyph(KINDS[kind].severity),
             tag("span.line", KINDS[kind].title),
             right(figure(count(number))),
@@ -190,24 +234,3 @@ def _warnings(kinds: dict[str, int]) -> Html:
         for kind, number in others.most_common()
     ]
     return card("Health checks", tag("div.bars", lines or tag("p.muted", "No findings so far.")))
-
-
-def _by_model(usage: list[UsageRow]) -> Html:
-    groups: dict[tuple[str, str | None], list[UsageRow]] = {}
-    for used in usage:
-        groups.setdefault((used.service, used.model), []).append(used)
-    busiest = sorted(groups.items(), key=lambda group: -sum(used.calls for used in group[1]))[:MODEL_ROWS]
-    rows = (
-        row(
-            link(_filtered("conversations", service=service), quoted(service, 80), look="line.whole-row"),
-            tag("div.line", model_name(model)),
-            right(figure(count(sum(used.calls for used in group)))),
-            right(figure(count(known_sum(used.input_tokens for used in group)))),
-            right(figure(count(known_sum(used.output_tokens for used in group)))),
-            right(figure(money(known_sum(used.cost for used in group)))),
-        )
-        for (service, model), group in busiest
-    )
-    figures = [(right(title), 140) for title in ("Model calls", "Prompt tokens", "Output tokens", "Cost")]
-    aside = f"the {MODEL_ROWS} busiest of {len(groups):,}" if len(groups) > MODEL_ROWS else None
-    return card("By service and model", table([("Service", None), ("Model", None), *figures], rows), aside=aside)

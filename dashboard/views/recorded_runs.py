@@ -31,7 +31,7 @@ def show_recorded_runs(workspace: Workspace, where: Filter, chosen: Conversation
     opened = [(summary, run) for summary in summaries if (run := workspace.open(summary.key))]
     if len(opened) < 2:
         record = ("Record some with ", code("pagefault run SCRIPT --window 6,9"))
-        draw(empty_state("No other run to compare", record, ", or choose any two conversations to set side by side."))
+        draw(empty_state("No other run to compare", record, ", or choose any two conversations."))
         return
     _compare([summary for summary, _ in opened], compare_runs([run for _, run in opened]))
 

@@ -16,9 +16,9 @@ from ..workspace import Workspace
 from .kit import address
 from .kit.figures import plural
 from .kit.markup import Child, Html, clip, draw, link, quoted, tag
-from .kit.parts import VERDICTS, badge, chip, empty_state, excerpt, heading, notice
+from .kit.parts import VERDICTS, badge, chip, empty_state, excerpt, heading, notice, stand_in_label
 from .kit.picker import conversation_picker, not_found
-from .kit.status import diagnosis_notice, nothing_recorded
+from .kit.status import diagnosis_notice, explain_if_empty
 from .search_misses import RANKER_TITLES, embedder_of, show_misses
 
 HITS_SHOWN = 5
@@ -34,9 +34,9 @@ def show(workspace: Workspace) -> None:
     )
     subtitle = "Run a search again on the archive as it was, and see which ranker would have found the fact."
     draw(heading("Search lab", subtitle), tag("nav.tabs", views), diagnosis_notice(workspace))
-    if not workspace.store.stats().conversations:
-        draw(nothing_recorded())
-    elif view == "misses":
+    if explain_if_empty(workspace):
+        return
+    if view == "misses":
         show_misses(workspace)
     else:
         _show_one(workspace)
@@ -63,11 +63,10 @@ def _show_one(workspace: Workspace) -> None:
     evidence = lab.missing(recall) if recall else []
     draw(_situation(conversation, turn, recall, recorded, evidence))
     if not lab.archive(turn):
-        draw(
-            empty_state(
-                "The archive was empty at this turn", "No recorded message had left the prompt. Choose a later turn."
-            )
-        )
+        if gap := conversation.turns[turn - 1].gap:
+            draw(empty_state("The archive cannot be rebuilt", gap.remedy))
+        else:
+            draw(empty_state("The archive was empty", "No recorded message had left the prompt by this turn."))
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         query = address.search_box("Type a query", "q", clip(next(iter(recorded), question), QUERY_CHARACTERS))
@@ -137,33 +136,21 @@ def _turn_control(conversation: Conversation, recalls: dict[int, Recall]) -> int
 def _situation(
     conversation: Conversation, turn: int, recall: Recall | None, recorded: list[str], evidence: list[int]
 ) -> Html:
-    entries = [conversation.entries[entry] for entry in evidence[:2]]
-    excerpts = {cited.entry: cited.excerpt for cited in recall.evidence if cited.conversation is None} if recall else {}
-    ranker = f", ranked by {clip(conversation.ranker, 30)}" if conversation.ranker else ""
-    return tag(
-        "section.card",
-        tag(
-            "header",
-            tag(
-                "span.badges",
-                tag("h2", f"What happened at turn {turn}"),
-                badge(*VERDICTS[recall.verdict]) if recall else None,
-            ),
-            link(links.replay(conversation.key, turn=turn), "Replay it →"),
-        ),
-        tag(
-            "div.quotes",
-            (
-                excerpt(f"Turn {entry.turn} · evidence", excerpts.get(index, entry.message.text))
-                for index, entry in zip(evidence, entries, strict=False)
-            ),
-            excerpt(f"Turn {turn} · question", _question(conversation, turn)),
-            excerpt(
-                f"The agent's query{ranker}" if recorded else "The agent's query",
-                " | ".join(recorded) or "None recorded",
-            ),
-        ),
+    cited = {found.entry: found.excerpt for found in recall.evidence if not found.conversation} if recall else {}
+    entries = {index: conversation.entries[index] for index in evidence[:2]}
+    ranker = f", ranked by {clip(conversation.ranker, 30)}" if conversation.ranker and recorded else ""
+    title = (
+        tag("h2", f"What happened at turn {turn}"),
+        badge(*VERDICTS[recall.verdict]) if recall else None,
+        (stand_in_label(call.model) for call in conversation.calls[:1]),
     )
+    quotes = (
+        (excerpt(f"Turn {entry.turn} · evidence", cited.get(at, entry.message.text)) for at, entry in entries.items()),
+        excerpt(f"Turn {turn} · question", _question(conversation, turn)),
+        excerpt(f"The agent's query{ranker}", " | ".join(recorded) or "None recorded"),
+    )
+    replay = link(links.replay(conversation.key, turn=turn), "Replay it →")
+    return tag("section.card", tag("header", tag("span.badges", title), replay), tag("div.quotes", quotes))
 
 
 def _suggestions(recorded: list[str], question: str, query: str) -> Html:

@@ -22,6 +22,7 @@ from .kit.parts import card, conversation_name, empty_state, figure, meter, righ
 PAGE_SIZE = 20
 UNASKED_UP_TO = 5
 """So few conversations are replayed without waiting for a click."""
+FIXED = "Misses that each ranker would have fixed"
 RANKER_TITLES = {
     "hybrid": ("Hybrid", "Words and meaning together; the built-in agent's default"),
     "bm25": ("BM25", "Stemmed words, with rare ones counting more"),
@@ -54,15 +55,16 @@ def show_misses(workspace: Workspace) -> None:
 
 
 def _show_fixed(workspace: Workspace, where: Filter, misses: int) -> None:
-    total = workspace.store.conversations(where, limit=1)[1]
-    asked = repr((filters.carried(), misses, total))
+    total = workspace.store.conversations(where, limit=0)[1]
+    asked = repr((filters.carried_to("search-lab"), misses, total))
     held: tuple[str, MissesFixed] | None = st.session_state.get("misses_fixed")
     slot = st.empty()
     if held is None or held[0] != asked:
-        if total > UNASKED_UP_TO and not slot.button(
-            f"Try every ranker on {plural(total, 'conversation')}", type="primary"
-        ):
-            return
+        if total > UNASKED_UP_TO:
+            with slot.container(horizontal=True, border=True, vertical_alignment="center"):
+                draw(tag("div", tag("h2", FIXED), tag("p.muted", "Runs each of the agent's queries again, locally.")))
+                if not st.button(f"Try them on {plural(total, 'conversation')}", type="primary"):
+                    return
 
         def opened() -> Iterator[Diagnosed]:
             for done, summary in enumerate(workspace.store.conversations(where, limit=total)[0]):
@@ -76,10 +78,9 @@ def _show_fixed(workspace: Workspace, where: Filter, misses: int) -> None:
 
 
 def _fixed(result: MissesFixed) -> Html:
-    title = "Misses that each ranker would have fixed"
     left_out = f"Left out: {result.not_replayable:,} with no recorded query, or with the fact in another conversation."
     if not result.misses:
-        return card(title, tag("p.muted", "None can be run again. ", left_out))
+        return card(FIXED, tag("p.muted", "None can be run again. ", left_out))
     rows = (
         row(
             tag("b", RANKER_TITLES[ranker][0]),
@@ -91,7 +92,7 @@ def _fixed(result: MissesFixed) -> Html:
     )
     columns = (("Ranker", 130), ("Ranks by", None), ("Fixed", 380), ("", 170))
     return card(
-        title, table(columns, rows), aside=left_out if result.not_replayable else "with the agent's own queries"
+        FIXED, table(columns, rows), aside=left_out if result.not_replayable else "with the agent's own queries"
     )
 
 

@@ -1,16 +1,18 @@
-"""The Overview's charts: verdicts, tokens and cost over time."""
+"""The lower half of the Overview: verdicts, tokens and cost over time, and by service and model."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from ...tracing.store.rows import UsageRow, VerdictRow
 from .. import theme
-from .kit import address
+from .kit import address, filters
 from .kit.charts import COUNTS, DOLLARS, Panel, Spec, chart_row, label
-from .kit.figures import local_time
-from .kit.markup import draw, tag
-from .kit.parts import VERDICTS, Tone, tabs
+from .kit.figures import count, known_sum, local_time, money
+from .kit.markup import Html, draw, link, quoted, tag
+from .kit.parts import VERDICTS, Tone, card, figure, model_name, right, row, table, tabs
 
+MODEL_ROWS = 20
 FEWEST_BARS, MOST_BARS = 12, 48
 PERIODS = {
     1: "second",
@@ -35,12 +37,20 @@ PATTERNS = ("", "/", ".", "\\", "x", "-")
 Points = Iterable[tuple[int, float]]
 
 
+class History(NamedTuple):
+    span: tuple[int, int]
+    period: int
+    usage: list[UsageRow]
+    verdicts: list[VerdictRow]
+
+
 def period_for(first_ns: int, last_ns: int) -> int:
     seconds = next((size for size in PERIODS if (last_ns - first_ns) / 1e9 <= size * MOST_BARS), max(PERIODS))
     return seconds * 10**9
 
 
-def show_trends(usage: list[UsageRow], verdicts: list[VerdictRow], span: tuple[int, int], period: int) -> None:
+def show_history(history: History) -> None:
+    span, period, usage, verdicts = history
     grouping = address.one_of("by", GROUPINGS)
     per = tag("span.muted", f"per {PERIODS[period // 10**9]}")
     draw(
@@ -59,9 +69,10 @@ def show_trends(usage: list[UsageRow], verdicts: list[VerdictRow], span: tuple[i
     spent = Panel("Cost", _usage_bars(groups, lambda used: used.cost, period), DOLLARS)
     if not spent.traces:
         spent = Panel("Model calls, none with a price", _usage_bars(groups, lambda used: used.calls, period), COUNTS)
-    margin = max(period, (FEWEST_BARS * period - (span[1] - span[0])) // 2)
+    margin = max(period * 3 // 2, (FEWEST_BARS * period - (span[1] - span[0])) // 2)
     x = {"type": "date", "nticks": 4, "range": [_clock(span[0] - margin), _clock(span[1] + margin)]}
     chart_row((questions, tokens, spent), x, legend_rows=(max(len(groups), 3) + 1) // 2, barmode="stack")
+    draw(_by_model(usage))
 
 
 def _largest_groups(usage: list[UsageRow], name_of: Callable[[UsageRow], str | None]) -> dict[str, list[UsageRow]]:
@@ -114,3 +125,24 @@ def _bars(name: str, points: Points, period: int, colour: str, pattern: str) -> 
 
 def _clock(time_ns: int) -> str:
     return f"{local_time(time_ns):%Y-%m-%d %H:%M:%S}"
+
+
+def _by_model(usage: list[UsageRow]) -> Html:
+    groups: dict[tuple[str, str | None], list[UsageRow]] = {}
+    for used in usage:
+        groups.setdefault((used.service, used.model), []).append(used)
+    busiest = sorted(groups.items(), key=lambda group: -sum(used.calls for used in group[1]))[:MODEL_ROWS]
+    rows = (
+        row(
+            link(filters.carried_to("conversations", service=service), quoted(service, 80), look="line.whole-row"),
+            tag("div.line", model_name(model)),
+            right(figure(count(sum(used.calls for used in group)))),
+            right(figure(count(known_sum(used.input_tokens for used in group)))),
+            right(figure(count(known_sum(used.output_tokens for used in group)))),
+            right(figure(money(known_sum(used.cost for used in group)))),
+        )
+        for (service, model), group in busiest
+    )
+    figures = [(right(title), 140) for title in ("Model calls", "Prompt tokens", "Output tokens", "Cost")]
+    aside = f"the {MODEL_ROWS} busiest of {len(groups):,}" if len(groups) > MODEL_ROWS else None
+    return card("By service and model", table([("Service", None), ("Model", None), *figures], rows), aside=aside)

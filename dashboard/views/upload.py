@@ -17,9 +17,7 @@ from .kit.markup import Html, draw, link, quoted, tag
 from .kit.parts import notice
 
 PROBLEMS_SHOWN = 20
-FORMATS = (
-    "OTLP as JSON or protobuf, OpenAI and Anthropic chat logs, Letta agent files and Langfuse exports, gzipped or not."
-)
+FORMATS = "OTLP as JSON or protobuf, OpenAI and Anthropic chat logs, Letta agent files and Langfuse exports."
 
 
 @dataclass

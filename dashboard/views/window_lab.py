@@ -1,13 +1,14 @@
 """Window lab: what each window size would keep in view, and what it would cost. No model is called."""
 
 import re
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import streamlit as st
 
 from ...diagnosis.pricing import EXAMPLE_MODELS, rates
 from ...diagnosis.whatif.profile import Policy, Profile, decode
-from ...diagnosis.whatif.sweep import CAVEAT, POLICIES, WindowResult, current_setting, recommend, sweep
+from ...diagnosis.whatif.sweep import CAVEAT, POLICIES, current_setting, recommend, sweep
 from ...tracing.store.rows import EVERYTHING, Filter
 from .. import links
 from ..workspace import Workspace
@@ -16,7 +17,7 @@ from .kit.figures import plural
 from .kit.markup import Child, Html, draw, link, quoted, tag
 from .kit.parts import empty_state, heading, notice
 from .kit.picker import conversation_picker, not_found
-from .kit.status import diagnosis_notice, nothing_recorded
+from .kit.status import diagnosis_notice, explain_if_empty
 from .recorded_runs import show_recorded_runs
 from .window_results import Outcome, Prediction, policy_table, show_curves, size_table, verdict_tiles
 
@@ -26,19 +27,11 @@ ALL_POLICIES_UP_TO = 300
 """Conversations. Beyond that, a policy is swept only when it is chosen."""
 
 
-class Scope(NamedTuple):
-    """What a sweep depends on besides its settings, and so the key of its cache."""
-
-    where: Filter
-    store_version: int
-
-
 def show(workspace: Workspace) -> None:
     store = workspace.store
     subtitle = f"What each window would keep in view, and at what price. {CAVEAT}"
     draw(heading("Window lab", subtitle), diagnosis_notice(workspace))
-    if not store.stats().conversations:
-        draw(nothing_recorded())
+    if explain_if_empty(workspace):
         return
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         chosen = conversation_picker(store, EVERYTHING, "All conversations that match", resets=("vs_service", "vs_id"))
@@ -50,66 +43,77 @@ def show(workspace: Workspace) -> None:
     if address.value("id") and not chosen:
         draw(not_found())
         return
-    _show_prediction(workspace, Scope(where, store.version))
+    _show_prediction(_sweeps(workspace, where, store.version))
     show_recorded_runs(workspace, where, chosen)
 
 
-@st.cache_resource(max_entries=1, ttl=300, show_spinner="Reading the conversations…")
-def _profiles(_workspace: Workspace, scope: str, _where: Filter) -> list[Profile]:
-    return [decode(profile) for profile in _workspace.profiles(_where)]
+class Choices(NamedTuple):
+    policy: Policy
+    price_as: str | None
+    cached: bool
+    sizes: tuple[int, ...]
+    target: float
 
 
-@st.cache_resource(max_entries=64, show_spinner="Replaying them at each size…")
-def _sweep(
-    _profiles: list[Profile], scope: str, policy: Policy, sizes: tuple[int, ...], price_as: str | None
-) -> list[WindowResult]:
-    return sweep(_profiles, policy, sizes or None, price_as)
+class Sweeps:
+    """The conversations that match a filter, with the sweeps of them that have been asked for."""
+
+    def __init__(self, profiles: list[Profile]) -> None:
+        self.profiles, self.setting = profiles, current_setting(profiles)
+        self._sweep = lru_cache(maxsize=32)(partial(sweep, profiles))
+
+    def outcomes(self, choices: Choices, sizes: tuple[int, ...] | None = None) -> list[Outcome]:
+        results = self._sweep(choices.policy, sizes, choices.price_as)
+        return [Outcome(choices.policy, result, choices.cached) for result in results]
+
+    def cheapest(self, choices: Choices) -> Outcome | None:
+        """Where no size reaches the target, the best that can be had is more use than nothing."""
+        results = [outcome.result for outcome in self.outcomes(choices)]
+        reachable = max((result.share or 0 for result in results if not result.overflows), default=0)
+        best = recommend(results, min(choices.target, reachable), choices.cached)
+        return Outcome(choices.policy, best, choices.cached) if best else None
+
+    def current(self, choices: Choices) -> Outcome | None:
+        if self.setting is None:
+            return None
+        return self.outcomes(choices._replace(policy=self.setting.policy), (self.setting.size,))[0]
 
 
-def _show_prediction(workspace: Workspace, scope: Scope) -> None:
-    profiles = _profiles(workspace, repr(scope), scope.where)
-    if not any(profile.ends for profile in profiles):
-        draw(
-            empty_state(
-                "Nothing to replay",
-                "No diagnosed conversation with recorded prompts matches. ",
-                link(links.page("window-lab"), "Show all"),
-                ".",
-            )
-        )
+@lru_cache(maxsize=2)
+def _sweeps(workspace: Workspace, where: Filter, version: int) -> Sweeps:
+    """`version` only keys the cache, so that a changed store is read again."""
+    return Sweeps([decode(profile) for profile in workspace.profiles(where)])
+
+
+def _show_prediction(sweeps: Sweeps) -> None:
+    if not any(profile.ends for profile in sweeps.profiles):
+        advice = "No diagnosed conversation with recorded prompts matches. "
+        draw(empty_state("Nothing to replay", advice, link(links.page("window-lab"), "Show all"), "."))
         return
-    setting = current_setting(profiles)
-    with st.container(horizontal=True, gap="small"):
-        usual: Policy = setting.policy if setting else "messages"
-        policies: dict[Policy, str] = {usual: POLICIES[usual], **POLICIES}
-        policy = address.choice("Policy", "policy", policies, width=340, labelled=True)
-        price_as = _price_control(profiles)
-        cached = address.choice("Prompt cache", "cache", CACHING, width=100, labelled=True) == "on"
-        typed = address.text("Sizes to list", "sizes", "such as 6, 9")
-        target = address.slider("Keep in view at least", "target", 1, 100, 100) / 100
-
-    def results(policy: Policy, *sizes: int) -> list[WindowResult]:
-        return _sweep(profiles, repr(scope), policy, sizes, price_as)
-
-    def cheapest(policy: Policy) -> Outcome | None:
-        swept = results(policy)
-        # Where no size reaches the target, the best that can be had is more use than nothing.
-        best = recommend(swept, min(target, max(result.share or 0 for result in swept)), cached)
-        return Outcome(policy, best, cached) if best else None
-
-    prediction = Prediction(
-        curve=[Outcome(policy, result, cached) for result in results(policy)],
-        current=Outcome(setting.policy, results(setting.policy, setting.size)[0], cached) if setting else None,
-        cheapest=cheapest(policy),
-        target=target,
-    )
-    draw(verdict_tiles(prediction, len(profiles)), _caveats(prediction, price_as))
+    choices, conversations = _controls(sweeps), len(sweeps.profiles)
+    with st.empty():
+        with st.spinner(f"Replaying {plural(conversations, 'conversation')} at each size…"):
+            curve = sweeps.outcomes(choices)
+            prediction = Prediction(curve, sweeps.current(choices), sweeps.cheapest(choices), choices.target)
+        draw(verdict_tiles(prediction, conversations), _caveats(prediction, choices.price_as))
     show_curves(prediction)
-    sizes = [size for size in map(int, re.findall(r"\d{1,9}", typed)) if size][:MOST_SIZES]
-    listed = [Outcome(policy, result, cached) for result in results(policy, *sizes)] if sizes else None
-    draw(size_table(prediction, listed))
-    if len(profiles) <= ALL_POLICIES_UP_TO and prediction.cheapest:
-        draw(policy_table(list(filter(None, map(cheapest, POLICIES))), policy))
+    draw(size_table(prediction, sweeps.outcomes(choices, choices.sizes) if choices.sizes else None))
+    if prediction.cheapest and conversations <= ALL_POLICIES_UP_TO:
+        rivals = (sweeps.cheapest(choices._replace(policy=policy)) for policy in POLICIES)
+        draw(policy_table(list(filter(None, rivals)), choices.policy))
+
+
+def _controls(sweeps: Sweeps) -> Choices:
+    usual: Policy = sweeps.setting.policy if sweeps.setting else "messages"
+    policies: dict[Policy, str] = {usual: POLICIES[usual], **POLICIES}
+    with st.container(horizontal=True):
+        policy = address.choice("Policy", "policy", policies, width=365, labelled=True)
+        price_as = _price_control(sweeps.profiles)
+        cached = address.choice("Prompt cache", "cache", CACHING, width=100, labelled=True) == "on"
+        typed = address.text("Sizes to list", "sizes", "such as 6, 9" if policy == "messages" else "such as 4000")
+        target = address.per_cent("Keep in view at least", "target") / 100
+    sizes = tuple(filter(None, map(int, re.findall(r"\d{1,9}", typed))))[:MOST_SIZES]
+    return Choices(policy, price_as, cached, sizes, target)
 
 
 def _price_control(profiles: list[Profile]) -> str | None:

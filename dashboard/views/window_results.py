@@ -45,7 +45,8 @@ class Outcome(NamedTuple):
 
     @property
     def in_view(self) -> str:
-        return f"{self.result.in_view:,} of {plural(self.result.questions, 'question')}"
+        in_view, questions = self.result.in_view, self.result.questions
+        return f"keeps {in_view:,} of {plural(questions, 'question')} in view" if questions else ""
 
     def marked(self, figure: str) -> str:
         return f"≈{figure}" if self.result.estimated and figure != UNKNOWN else figure
@@ -60,23 +61,22 @@ class Prediction(NamedTuple):
 
 
 def verdict_tiles(prediction: Prediction, conversations: int) -> Html:
-    _, current, best, target = prediction
+    curve, current, best, target = prediction
     if current is None:
         now = tile("Current window", UNKNOWN, "no limit was stated or inferred")
     else:
         ran = f", used by {current.result.current:,} of {conversations:,}" if conversations > 1 else ""
-        now = tile(f"Current window{ran}", current.size, f"keeps {current.in_view} in view")
+        now = tile(f"Current window{ran}", current.size, current.in_view)
     if best is None:
-        return tiles(
-            now, tile("Recommended", UNKNOWN, "no recall question was judged, so there is nothing to keep in view")
-        )
+        why = "every size is too long for the model" if curve[0].result.questions else "no recall question was judged"
+        return tiles(now, tile("Recommended", UNKNOWN, why))
     reached = (best.result.share or 0) >= target
     title = f"Cheapest for {target:.0%} in view" if reached else f"No size reaches {target:.0%}; the best is"
     tokens, cost = best.result.total_tokens, best.cost
     tokens_now, cost_now = (current.result.total_tokens, current.cost) if current else (None, None)
     return tiles(
         now,
-        tile(title, best.size, f"keeps {best.in_view} in view", tone="ok" if reached else "warning"),
+        tile(title, best.size, best.in_view, tone="ok" if reached else "warning"),
         tile(
             "Prompt tokens at that size", best.marked(compact(tokens)), _change(tokens, tokens_now, compact(tokens_now))
         ),
@@ -147,6 +147,7 @@ def size_table(prediction: Prediction, listed: list[Outcome] | None) -> Html:
                 "div.badges",
                 tag("b", outcome.size),
                 chip("current") if outcome == prediction.current else None,
+                badge("warning", "too long for the model") if outcome.result.overflows else None,
                 badge("ok", "recommended") if outcome == prediction.cheapest else None,
             ),
             *_figures(outcome),

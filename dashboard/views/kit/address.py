@@ -91,10 +91,9 @@ def text(label: str, name: str, placeholder: str) -> str:
     return current
 
 
-def slider(label: str, name: str, low: int, high: int, default: int) -> int:
-    """In per cent."""
-    current = min(max(number(name) or default, low), high)
-    st.slider(label, low, high, format="%d%%", **_bound(name, current))
+def per_cent(label: str, name: str) -> int:
+    current = min(number(name) or 100, 100)
+    st.slider(label, 1, 100, format="%d%%", **_bound(name, current))
     return current
 
 

@@ -18,7 +18,7 @@ DOLLARS: Spec = {"tickprefix": "$", "exponentformat": "none", "hoverformat": ",.
 COUNTS: Spec = {"hoverformat": ","}
 
 _AXIS: Spec = {"fixedrange": True, "automargin": True, "tickfont": {"size": 11}}
-_LEGEND: Spec = {"orientation": "h", "traceorder": "normal", "font": {"size": 11}, "xref": "container", "x": 0}
+_LEGEND: Spec = {"orientation": "h", "traceorder": "normal", "font": {"size": 11}, "x": -0.1}
 _AXIS_HEIGHT, _LEGEND_ROW_HEIGHT = 42, 20
 
 

@@ -7,6 +7,7 @@ from datetime import date, datetime, timedelta
 from ....diagnosis.kinds import KINDS
 from ....tracing.store.rows import Filter
 from ....tracing.store.store import Store
+from ... import links
 from . import address
 from .figures import reader_zone
 from .markup import Html, link
@@ -43,9 +44,9 @@ def filter_controls(store: Store, offered: Collection[str] = (), findings: dict[
     return Filter(text or None, since, until, service, user, finding, window)
 
 
-def carried() -> dict[str, str | None]:
-    """The filters now in the address, to hand on to another page."""
-    return {name: address.value(name) for name in NAMES}
+def carried_to(path: str, **changes: str | None) -> str:
+    """Another page's address, with the filters that are set on this one."""
+    return links.page(path, **{name: address.value(name) for name in NAMES} | changes)
 
 
 def nothing_matches() -> Html:

@@ -8,7 +8,7 @@ from ....tracing.conversation import ConversationKey
 from ....tracing.names import STAND_IN_MODEL
 from . import address
 from .figures import UNKNOWN
-from .markup import Child, Html, link, quoted, tag
+from .markup import Child, Html, clip, link, quoted, tag
 
 Tone = Literal["error", "warning", "ok", "unknown", "info"]
 
@@ -54,7 +54,9 @@ def stand_in_label(model: str | None) -> Html | None:
 
 
 def model_name(model: str | None) -> Html:
-    return stand_in_label(model) or (tag("span.mono", quoted(model, 60)) if model else figure(UNKNOWN))
+    return stand_in_label(model) or (
+        tag("span.mono", quoted(model, 60), title=clip(model, 200)) if model else figure(UNKNOWN)
+    )
 
 
 def conversation_name(key: ConversationKey) -> Html:

@@ -3,6 +3,8 @@ import re
 
 from playwright.sync_api import expect
 
+from pagefault.agent import Agent
+from pagefault.tracing.emit import Tracer
 from tests.dashboard.views.browsing import PAGES, card, choose, content, visit
 
 
@@ -112,3 +114,18 @@ def test_chat_moves_a_fact_to_the_archive_and_flags_the_miss(page, dashboard):
     page.reload()
     page.get_by_role("link", name="Never searched").click()
     expect(page).to_have_url(re.compile("/replay.*service=pagefault-chat"))
+
+
+def test_turns_that_cannot_be_judged_never_look_healthy(page, dashboard):
+    with (
+        Tracer("no-content", sink=dashboard.send, content=False) as tracer,
+        Agent(tracer=tracer, habit="never") as agent,
+    ):
+        agent.send("My budget is $2,500.")
+        agent.send("What was my budget?")
+    dashboard.settle()
+    visit(page, dashboard, "/?service=no-content", "Needs attention")
+    expect(page.locator(".tile", has_text="Facts remembered")).to_contain_text("unknown")
+    page.locator(".tile", has_text="Cannot judge").click()
+    expect(page.locator("tbody .badge")).to_have_text([re.compile("cannot judge")])
+    visit(page, dashboard, "/window-lab?id=pruned&service=no-content", "not in the store")
