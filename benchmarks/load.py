@@ -15,7 +15,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
 SECOND = 10**9
 INSTRUCTIONS = "You help the customers of a delivery company. Search your memory for anything that you cannot see."
-FREQUENT = ["the", "to", "a", "of", "and", "is", "I", "you", "my", "for", "in", "it", "on", "that", "we", "with", "can", "order", "parcel", "address", "driver", "refund", "week"]
+FREQUENT = "the to a of and is I you my for in it on that we with can order parcel address driver refund week"
 
 
 class Batch(NamedTuple):
@@ -25,7 +25,7 @@ class Batch(NamedTuple):
 
 def _writer(rng: random.Random):
     pieces = ["".join(p) for p in itertools.product("bdfglmnprstv", "aeiou", ["", "n", "r"])]
-    words = FREQUENT + ["".join(rng.choices(pieces, k=rng.randint(2, 3))) for _ in range(6000)]
+    words = FREQUENT.split() + ["".join(rng.choices(pieces, k=rng.randint(2, 3))) for _ in range(6000)]
     zipf = list(itertools.accumulate(1 / rank for rank in range(1, len(words) + 1)))
     return lambda count: f"{' '.join(rng.choices(words, cum_weights=zipf, k=count))} {rng.randint(2, 900)} kg."
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from ..diagnosis.findings import Diagnosed
+from ..tracing.address import address_path
 from ..tracing.config import Config
 from ..tracing.conversation import ConversationKey
 from ..tracing.otlp.decode import Refusal, decode_request, drop_invalid
@@ -57,6 +58,7 @@ class Workspace:
         self.deriving = Deriving(self._start_stepper)
         self.store = Store(path)
         try:
+            address_path(path).unlink(missing_ok=True)  # with the store in our hands, it can only be a dead server's
             self.redactor = Redactor(redaction, self.store.secret())
             self.store.derived.require(derivation_of(config))
         except BaseException:

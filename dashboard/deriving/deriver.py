@@ -20,9 +20,9 @@ from . import snapshots
 from .fragments import link_keys, place, read_fragments
 from .rows import failure_rows, rows_of
 
-ROUND_BYTES = 8 << 20
+ROUND_BYTES = 4 << 20
 REDIAGNOSED_AT_ONCE = 50
-CACHE_BYTES = 64 << 20
+CACHE_BYTES = 24 << 20
 MODEL_RETRY_SECONDS = 60
 
 log = logging.getLogger(__name__)

@@ -102,13 +102,12 @@ def rows_of(diagnosed: Diagnosed, members: Sequence[Member], *, used_earlier: bo
     calls = _call_rows(conversation, members)
     live_turns = {call.turn for call in calls if call.live}
     models = Counter(call.model for call in calls if call.model and call.purpose == "agent")
-    said = [entry for entry in conversation.entries if entry.kind in ("person", "reply")]
-    texts = dict.fromkeys([entry.message.text for entry in said] + [t.answer for t in turns.values() if t.answer])
+    opening = next((entry.message.text for entry in conversation.entries if entry.kind == "person"), None)
     row = StoredConversation(
         service=key.service,
         id=key.id,
         user=conversation.user,
-        title=_cut(next((entry.message.text for entry in said if entry.kind == "person"), None), TITLE_CHARACTERS),
+        title=_cut(opening, TITLE_CHARACTERS),
         start_ns=conversation.start_ns,
         end_ns=conversation.end_ns,
         turns=len(turns),
@@ -126,9 +125,10 @@ def rows_of(diagnosed: Diagnosed, members: Sequence[Member], *, used_earlier: bo
         used_earlier=used_earlier,
     )
     what_if = profile.encode(profile.profile_of(conversation, recalls)) if diagnosis else None
+    snapshot = snapshots.encode(diagnosed)
     return DerivedRows(
         row,
-        [Contents(key.service, key.id, snapshots.encode(diagnosed), what_if, "\n".join(texts).lower())],
+        [Contents(snapshot.said, snapshot.packed, key.service, key.id, what_if)],
         calls,
         [TurnVerdict(key.service, key.id, r.turn, turns[r.turn].start_ns, r.verdict) for r in recalls],
         [_finding_row(conversation, f, turns.get(f.turn), f.turn in live_turns) for f in findings],

@@ -1,16 +1,25 @@
 """A diagnosed conversation as bytes, so that opening one never means rebuilding it."""
 
-import zstandard
 from msgspec import msgpack
+from zstandard import DICT_TYPE_RAWCONTENT, ZstdCompressionDict, ZstdCompressor, ZstdDecompressor
 
 from ...diagnosis.findings import Diagnosed
+from ...tracing.store.derived_rows import Snapshot
 
 _DECODER = msgpack.Decoder(Diagnosed)
 
 
-def encode(diagnosed: Diagnosed) -> bytes:
-    return zstandard.compress(msgpack.encode(diagnosed))
+def _dictionary(said: str) -> ZstdCompressionDict:
+    """The words are stored anyway for text search, so the rest need only refer to them."""
+    return ZstdCompressionDict(said.encode(), dict_type=DICT_TYPE_RAWCONTENT)
 
 
-def decode(snapshot: bytes) -> Diagnosed:
-    return _DECODER.decode(zstandard.decompress(snapshot))
+def encode(diagnosed: Diagnosed) -> Snapshot:
+    conversation = diagnosed.conversation
+    texts = [entry.message.text for entry in conversation.entries if entry.kind in ("person", "reply")]
+    said = "\n".join(dict.fromkeys(texts + [turn.answer for turn in conversation.turns if turn.answer]))
+    return Snapshot(said, ZstdCompressor(dict_data=_dictionary(said)).compress(msgpack.encode(diagnosed)))
+
+
+def decode(snapshot: Snapshot) -> Diagnosed:
+    return _DECODER.decode(ZstdDecompressor(dict_data=_dictionary(snapshot.said)).decompress(snapshot.packed))

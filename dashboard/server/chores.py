@@ -1,4 +1,4 @@
-"""What the server does by the clock: alerts, the spool, merging chunks and retention."""
+"""What the server does by the clock: alerts, the spool, tidying the file and retention."""
 
 import logging
 import threading
@@ -15,7 +15,7 @@ from ...tracing.store.merging import merge_chunks
 from ..workspace import Workspace
 from .operations import Operations
 
-MERGE_EVERY_SECONDS = 3600
+TIDY_EVERY_SECONDS = 3600
 RETENTION_EVERY_SECONDS = 6 * 3600
 _GRACE_SECONDS = 15
 
@@ -38,11 +38,12 @@ def _repeat(chore: Callable[[], object], every_seconds: float, stopping: threadi
         stopping.wait(every_seconds)
 
 
-def _merge_finished(workspace: Workspace) -> None:
-    quiet_since_ns, more = time.time_ns() - MERGE_EVERY_SECONDS * 10**9, True
+def _tidy(workspace: Workspace) -> None:
+    quiet_since_ns, more = time.time_ns() - TIDY_EVERY_SECONDS * 10**9, True
     while more:
         with workspace.deriving.paused():
             more = merge_chunks(workspace.store.database, quiet_since_ns)
+    workspace.store.database.vacuum()
 
 
 @contextmanager
@@ -50,7 +51,7 @@ def running_chores(workspace: Workspace, alerter: Alerter) -> Generator[None]:
     chores: list[tuple[Callable[[], object], float]] = [
         (workspace.drain_spool, 1),
         (lambda: alerter.tick(time.time_ns()), 1),
-        (lambda: _merge_finished(workspace), MERGE_EVERY_SECONDS),
+        (lambda: _tidy(workspace), TIDY_EVERY_SECONDS),
     ]
     if older_than := workspace.config.section("retention", RetentionSettings).older_than:
         seconds = seconds_in(older_than)

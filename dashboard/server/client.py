@@ -118,11 +118,11 @@ def running_server(path: Path) -> RemoteOperations | None:
 def open_or_reach(path: Path, open_workspace: Callable[[], Workspace]) -> Workspace | RemoteOperations:
     """Waits while another command has the file, or while a server that has it is starting or stopping."""
     for attempt in count():
-        if remote := running_server(path):
-            return remote
         try:
             return open_workspace()
         except InUse as error:
+            if remote := running_server(path):
+                return remote
             if attempt == 20:
                 log.warning("waiting: %s", error)
             time.sleep(0.1)

@@ -10,6 +10,7 @@ from ...memory.errors import PagefaultError
 from ...tracing.conversation import ConversationKey
 from ...tracing.otlp.decode import Signal
 from ...tracing.store.chunks import REQUESTS, Chunk
+from ...tracing.store.derived_rows import Snapshot
 from ...tracing.store.erasing import Erased, erase_matching, erase_older
 from ...tracing.store.rows import ConversationRow, Filter, FindingRow, Mark, Stats
 from ...tracing.store.views import stored_view
@@ -42,7 +43,7 @@ class Operations:
     def conversations(self, where: Filter) -> list[ConversationRow]:
         return self._store.conversations(where, "oldest", limit=None)[0]
 
-    def snapshots(self, keys: list[ConversationKey]) -> list[bytes]:
+    def snapshots(self, keys: list[ConversationKey]) -> list[Snapshot]:
         return self._store.derived.snapshots(keys)
 
     def chunks_matching(self, where: Filter) -> tuple[list[int], set[str] | None]:

@@ -21,12 +21,13 @@ _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
-    "memory_limit": "320MB",
+    "memory_limit": "192MB",
     "checkpoint_threshold": "32MB",
+    "max_vacuum_tasks": 0,  # see `Database.vacuum`
     "allocator_flush_threshold": "16MB",
 }
-# A checkpoint rewrites each row group that changed, and rows of blobs make the default size of 122,880 very large.
-_WRITABLE = "ROW_GROUP_SIZE 16384, STORAGE_VERSION 'v2.0.0'"
+# A vacuum rewrites whole row groups, and rows of blobs make the default size of 122,880 very large.
+_WRITABLE = "ROW_GROUP_SIZE 4096, STORAGE_VERSION 'v2.0.0'"
 _DISK_TROUBLE = (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException, duckdb.OutOfMemoryException)
 
 
@@ -165,6 +166,16 @@ class Database:
         """Moves the log into the file, where it is compressed."""
         with self._writing, self.read() as cursor:
             cursor.execute("CHECKPOINT")
+
+    def vacuum(self) -> None:
+        """Frees the space of replaced rows. Left to itself DuckDB would do this at every checkpoint, which stalls
+        ingest and leaves the file a quarter empty.
+        """
+        with self._writing, self.read() as cursor:
+            try:
+                cursor.execute("SET max_vacuum_tasks = 8; CHECKPOINT")
+            finally:
+                cursor.execute("SET max_vacuum_tasks = 0")
 
     def _copy_into(self, draft: Path) -> None:
         with self.read() as cursor:

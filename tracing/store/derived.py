@@ -8,9 +8,9 @@ from duckdb import DuckDBPyConnection as Cursor
 
 from ..conversation import ConversationKey
 from .database import Database
-from .derived_rows import LIVE_WITHIN_NS, DerivedRows, Member, Round
+from .derived_rows import LIVE_WITHIN_NS, DerivedRows, Member, Round, Snapshot
 from .migrations import clear_derived
-from .tables import column, insert, stage, stage_keys, stage_texts
+from .tables import column, fetch, insert, stage, stage_keys, stage_texts
 
 _PER_CONVERSATION = ("contents", "calls", "verdicts", "findings", "library_steps")
 
@@ -123,12 +123,11 @@ class Derived:
                 ConversationKey(*key) for key in cursor.execute(query, [service, user, before_ns, limit]).fetchall()
             ]
 
-    def snapshots(self, keys: Iterable[ConversationKey]) -> list[bytes]:
+    def snapshots(self, keys: Iterable[ConversationKey]) -> list[Snapshot]:
         with self._database.read() as cursor:
             stage_keys(cursor, keys)
-            return column(
-                cursor.execute("SELECT snapshot FROM contents SEMI JOIN chosen USING (service, conversation)")
-            )
+            cursor.execute("SELECT said, packed FROM contents SEMI JOIN chosen USING (service, conversation)")
+            return fetch(cursor, Snapshot)
 
     def save(self, done: Round) -> None:
         with self._database.write() as cursor:

@@ -28,12 +28,16 @@ class LinkKey(Struct, array_like=True):
     fragment: str
 
 
-class Contents(Struct, array_like=True):
+class Snapshot(Struct, array_like=True):
+    said: str
+    """What the person and the agent said, which is what text search looks through."""
+    packed: bytes
+
+
+class Contents(Snapshot):
     service: str
     conversation: str
-    snapshot: bytes
     profile: bytes | None
-    said: str
 
 
 class CallRow(Struct, array_like=True):

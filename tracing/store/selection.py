@@ -24,7 +24,7 @@ _CONVERSATION_TESTS = {
         ELSE (service, id) IN (SELECT (service, conversation) FROM {UNDISMISSED} WHERE $finding IN (kind, severity))
     END""",
     "text": """(contains(lower(id), $text) OR (service, id) IN (
-        SELECT (service, conversation) FROM contents WHERE contains(said, $text)
+        SELECT (service, conversation) FROM contents WHERE contains(lower(said), $text)
     ))""",
 }
 

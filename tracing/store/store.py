@@ -11,6 +11,7 @@ from . import selection
 from .alert_log import AlertLog
 from .database import Database
 from .derived import Derived
+from .derived_rows import Snapshot
 from .record import Record
 from .rows import (
     EVERYTHING,
@@ -168,10 +169,10 @@ class Store:
             found = cursor.execute(query, {"key": call_key}).fetchall()
         return ConversationKey(*found[0]) if found else None
 
-    def snapshot(self, key: ConversationKey) -> bytes | None:
+    def snapshot(self, key: ConversationKey) -> Snapshot | None:
         with self.database.read() as cursor:
-            query = "SELECT snapshot FROM contents WHERE service = ? AND conversation = ?"
-            return next(iter(column(cursor.execute(query, [key.service, key.id]))), None)
+            query = "SELECT said, packed FROM contents WHERE service = ? AND conversation = ?"
+            return next(iter(fetch(cursor.execute(query, [key.service, key.id]), Snapshot)), None)
 
     def profiles(self, where: Filter) -> list[bytes]:
         sql, parameters = selection.within("contents", where)

@@ -13,6 +13,7 @@ from pagefault.memory.errors import PagefaultError
 from pagefault.tracing.store import migrations
 from pagefault.tracing.store.database import Database
 from pagefault.tracing.store.errors import InUse
+from pagefault.tracing.store.store import Store
 
 RELEASED = Path(__file__).parents[2] / "fixtures" / "stores"
 
@@ -100,5 +101,8 @@ def test_a_store_of_each_released_format_opens_whole(tmp_path, version):
         marked = client.sql("SELECT conversation, kind, mark FROM findings WHERE mark IS NOT NULL").to_pylist()
         spans = client.sql("SELECT count(*) AS n FROM spans JOIN span_attributes USING (trace_id, span_id)").to_pylist()
     with closing(Store(path)) as store:
-        alerts = [(alert.status, alert.attempts) for alert in store.alerts.history()]
-    assert (conversations, marked, spans, alerts) == None
+        alerts = [(alert.status, alert.conversation) for alert in store.alerts.history()]
+    # The second conversation's messages are in log records.
+    assert [tuple(row.values()) for row in conversations] == [("fitness-04d6a298", 12, 16), ("trip", 5, 5)]
+    assert marked == [{"conversation": "trip", "kind": "unasked_search", "mark": "confirmed"}]
+    assert (spans, alerts) == ([{"n": 38}], [("sent", "trip")])

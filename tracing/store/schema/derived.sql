@@ -16,9 +16,9 @@ CREATE OR REPLACE TABLE conversations (
 
 CREATE OR REPLACE TABLE contents (
     service VARCHAR, conversation VARCHAR,
-    snapshot BLOB USING COMPRESSION uncompressed,  -- the Conversation and its diagnosis, already compressed
-    profile BLOB USING COMPRESSION zstd,           -- what the window sweep needs
-    said VARCHAR USING COMPRESSION zstd            -- lower-cased, for text search
+    said VARCHAR USING COMPRESSION zstd,
+    packed BLOB USING COMPRESSION uncompressed,  -- the Conversation and its diagnosis, already compressed
+    profile BLOB USING COMPRESSION zstd          -- what the window sweep needs
 );
 
 CREATE OR REPLACE TABLE calls (
