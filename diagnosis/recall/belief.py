@@ -23,8 +23,10 @@ def is_recall(question: Question, answer: Answer, scene: Scene, fact: Fact) -> f
     score = math.log(prior / (1 - prior)) + 9 * (min(relevance, 0.7 if stated > 0.5 else 0.58) - 0.42)
     score += 1.5 * answer.admits + 2.0 * scene.search_surprise
     score -= 0.7 * (question.speaker == "person" and source.speaker == "assistant")
-    if not question.has(wording.CITES_CONVERSATION):
-        score -= 4.0 * scene.used_other_tool + 2.5 * question.carries_facts
+    if question.has(wording.CITES_CONVERSATION):
+        score += 0.7
+    else:
+        score -= 4.0 * scene.used_other_tool + 2.5 * question.carries_facts + 1.0 * question.is_aside
         score -= 1.5 * min(max(len(answer.text) / _ESSAY - 1, 0), 1.5)
     return _probability(score)
 

@@ -6,6 +6,8 @@ from datetime import date
 from itertools import combinations, permutations
 from typing import NamedTuple
 
+import numpy as np
+
 from ...memory.text import stems
 from . import wording
 from .answer import Answer
@@ -16,6 +18,7 @@ from .question import Question
 _MOST_OPERANDS = 12
 _LONGEST_READ = 20_000
 _SHORT_MESSAGE = 1200
+_LONGEST_LIST = 12
 _DAY = 86_400
 
 
@@ -34,19 +37,24 @@ def contradiction(
     texts = {*followed, *(fact.message for fact in facts), *map(_surroundings, support)}
     known = [*question.given, *(value for text in texts for value in quantities(text[:_LONGEST_READ]))]
     # Other statements on the subject may be further parts of the fact, whatever the question's wording.
-    least = 0.0 if question.has(wording.GATHERS_FACTS) else best - 0.2
+    least = 0.0 if question.has(wording.GATHERS_FACTS) or question.has(wording.COUNTS) else best - 0.2
     peers = [each for each in support if each.speaker != "assistant" and each.relevance >= least]
     peers = list({each.message: each for each in peers if all(each.message != fact.message for fact in facts)}.values())
+    if interval := _other_interval(question, answer, facts, known):
+        return interval
     if rival := _rival(question, answer, facts, support):
         claim, value = rival
-        if any(claim.is_like(each) and claim.matches(each) for each in known):
+        # An answer may date the chat itself before it gives the date asked for. Otherwise its first claim counts.
+        claims = answer.claims if claim.form in ("date", "time") else [claim]
+        if any(each.is_like(other) and each.matches(other) for each in claims for other in known):
             return None
-        if _may_follow(question, claim, value, facts, peers):
+        may_be_worked_out = claim.form != "code" and "code" not in question.dimensions
+        if may_be_worked_out and any(
+            test(question, claim, value, facts, peers) for test in (_lacks_operands, _is_derived)
+        ):
             return None
         return Contradiction(claim.text, value.text, 0.75 if peers or len(facts) > 1 else 0.95)
-    if answer.claims and question.dimensions:
-        return _other_interval(question, answer, facts, known)
-    return _other_name(question, answer, facts, texts)
+    return None if answer.claims and question.dimensions else _other_name(question, answer, facts, texts)
 
 
 def _surroundings(passage: Passage) -> str:
@@ -70,25 +78,31 @@ def _rival(
     return None
 
 
-def _may_follow(
+def _lacks_operands(
     question: Question, claim: Quantity, value: Quantity, facts: Sequence[Passage], peers: Sequence[Passage]
 ) -> bool:
-    """Whether the claim may have been worked out rightly from what was said."""
-    parts = [*facts, *peers]
-    several = len(parts) > 1
-    if "code" in question.dimensions:
-        return False
+    """Whether the claim may rest on more than the numbers that we found."""
     if len(facts) > 1 and not all(fact.values for fact in facts):
         return True
-    # The time that passed between two messages is not in their text.
-    if question.has(wording.ELAPSED_TIME) and (several or claim.unit != value.unit):
+    combines = (wording.JOINS_FACTS, wording.GATHERS_FACTS, wording.CALCULATES)
+    if any(map(question.has, combines)) and (peers or np.max([each.message_matches for each in facts], 0).sum() < 0.7):
         return True
-    # Things are often counted by naming them, one or two to a message.
-    if several and not claim.unit and question.has(wording.COUNTS):
-        counted = [max((each.value for each in part.values), default=1) for part in parts]
-        is_open = question.has(wording.GATHERS_FACTS) and not all(part.values for part in parts)
-        if min(counted) <= claim.value <= (20 if is_open else min(sum(counted), 20)):
-            return True
+    # The time that passed between two messages is not in their text.
+    if question.has(wording.ELAPSED_TIME) and (len(facts) > 1 or peers or (value.unit and claim.unit != value.unit)):
+        return True
+    # Things are often counted by naming them, a few to a message.
+    if question.has(wording.COUNTS) and claim.value <= _LONGEST_LIST and not claim.unit:
+        counted = [max((each.value for each in part.values), default=2) for part in (*facts, *peers)]
+        is_count = any(question.fit(each, fact.text) == 1 for fact in facts for each in fact.values)
+        return not is_count or (len(counted) > 1 and min(counted) <= claim.value <= sum(counted))
+    return False
+
+
+def _is_derived(
+    question: Question, claim: Quantity, value: Quantity, facts: Sequence[Passage], peers: Sequence[Passage]
+) -> bool:
+    parts = [*facts, *peers]
+    several = len(parts) > 1
     calculates = question.has(wording.CALCULATES) or (several and claim.dimension == "money")
     texts = [_surroundings(part) if several or calculates else part.text for part in parts]
     operands = [*(each for text in texts for each in quantities(text)), *question.given]

@@ -33,7 +33,7 @@ def _retractions(text: str) -> list[re.Match[str]]:
 def versions(question: Question, passage: Passage, passages: Sequence[Passage]) -> list[Passage]:
     """The passage, with what it replaced before it and what replaced it after. `passages` are in the order said."""
     chain = [passage]
-    if question.has(wording.ASKS_OLD_VALUE) or question.has(wording.GATHERS_FACTS):
+    if any(map(question.has, (wording.ASKS_OLD_VALUE, wording.GATHERS_FACTS, wording.JOINS_FACTS))):
         return chain
     at = passages.index(passage)
     for later in passages[at + 1 :]:
@@ -76,7 +76,7 @@ def _corrects(new: Passage, old: Passage, question: Question) -> bool:
     names_old_value = any(a.matches(b) for a in current_values(old) for b in new.values)
     if new.amends is old or (names_old_value and new.likeness(old) >= 0.3):
         return True
-    if all(question.is_wish(value, new.text) for _, value in pairs):
+    if all(question.is_wish(value, new.text) or wording.ADDS.match(new.text, value.end) for _, value in pairs):
         return False
     if says_so:
         is_named = any(question.is_about(a, old.text) and question.is_about(b, new.text) for a, b in pairs)

@@ -87,8 +87,8 @@ def restates(copy: Passage, original: Passage, question: Question) -> bool:
         return True
     likeness = copy.likeness(original)
     if original.values and (question.dimensions or copy.values):
-        shared = [a for a in current_values(original) for b in copy.values if a.matches(b)]
-        if any(value.is_distinctive for value in shared):
+        shared = [(a, b) for a in current_values(original) for b in copy.values if a.matches(b)]
+        if any(a.is_distinctive or (a.counts and a.counts == b.counts) for a, b in shared):
             return likeness >= 0.3 or copy.relevance >= RELATED
         return bool(shared) and copy.relevance >= max(RELATED, 0.6 * original.relevance)
     added, has = (set(stems(each.text)) - question.stems for each in (original, copy))

@@ -21,7 +21,7 @@ _ASKING = frozenset(
         conversations chat discuss discussed talk talked spoke wondering confirm check please many much long often far
         big still ever exactly currently now last repeat kindly sorry thanks ok okay hey hi whats im ive u get got take
         took go went going follow up out one thing know think thinking want wanted need looking considering based
-        between since after passed amount not no yet already way put"""
+        between since after passed amount not no yet already way put ask asked brought"""
     )
 )
 """Words that belong to the asking, not to the fact."""
@@ -56,7 +56,7 @@ _EXPECTATIONS = [
         (r"latency|timeout|ttl|duration|delay|interval|expiry|retention|period|age|time",
          {"duration", "number", "time", "date"}),
         (r"total|amount|size|rate|limit|quota|score|weight|height|distance|speed|balance|figure|dose|dosage"
-         r"|usage|traffic|mileage|threshold|capacity|throughput|temperature|target|goal", _MEASURES),
+         r"|volume|value|usage|traffic|mileage|threshold|capacity|throughput|temperature|target|goal", _MEASURES),
     )
 ]  # fmt: skip
 """The first pattern that the question matches gives the dimensions of the values that can answer it."""
@@ -79,6 +79,8 @@ class Question:
     dimensions: frozenset[str]
     """Empty where the wording does not call for a quantity."""
     speaker: Speaker | None
+    is_aside: bool
+    """It is a small part of a message that tells much else."""
     carries_facts: bool
     """The message itself gives figures on the question's subject, as a word problem does."""
     given: tuple[Quantity, ...]
@@ -108,6 +110,8 @@ class Question:
         """From 0 to 1, how much the value looks like the one asked for."""
         if "code" in self.dimensions and value.dimension == "number" and value.value < 100 and "." not in value.text:
             return 0.6 * self.is_about(value, text)
+        if value.dimension == "duration" and value.magnitude < 3600 and self.has(wording.COUNTS_DAYS):
+            return 0.0
         is_telling = value.dimension != "number" or value.is_distinctive
         fit = 1.0 if self.is_about(value, text) else 0.85 if is_telling else 0.4
         return fit / 2 if self.is_wish(value, text) else fit
@@ -138,17 +142,17 @@ def read_question(ask: Ask, odds: Odds) -> Question:
     if focus := wording.FOCUS.search(ask.sentence):
         named = {term.stem: term for term in _terms(focus[0], 2.0)}
         terms = {key: Term(term.word, key, term.weight / 2) for key, term in terms.items()} | named
-    dimensions = _expected(focus[0] if focus else ask.sentence)
-    if dimensions is None and bare:
-        dimensions = _expected(text)
+    wordings = [focus[0] if focus else ask.sentence, *([text] if bare else [])]
+    dimensions = next((found for each in wordings if (found := _expected(each)) is not None), frozenset[str]())
     return Question(
         text,
         odds,
         tuple(terms.values()),
-        dimensions or frozenset(),
+        dimensions,
         _speaker(text),
-        _carries_facts(ask, own),
-        tuple(quantities(text)),
+        is_aside=sum(map(len, ask.context)) > 120,
+        carries_facts=_carries_facts(ask, own),
+        given=tuple(quantities(text)),
     )
 
 
@@ -177,5 +181,8 @@ def _terms(text: str, weight: float = 1.0) -> list[Term]:
 def _expected(text: str) -> frozenset[str] | None:
     text = text.lower()
     if (counted := _COUNTED.search(text)) and counted[1] in UNITS:
-        return frozenset(("number", UNITS[counted[1]].dimension))
+        unit = UNITS[counted[1]]
+        # The days between two things are worked out from their dates.
+        dates = ("date",) if unit.dimension == "duration" and wording.ELAPSED_TIME.search(text) else ()
+        return frozenset(("number", unit.dimension, *dates))
     return next((dimensions for pattern, dimensions in _EXPECTATIONS if pattern.search(text)), None)

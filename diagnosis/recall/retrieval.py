@@ -77,18 +77,27 @@ class Retrieval:
             supplied.add(text, synonyms=place != "window")
         pools = (self._pool(self._history), _Pool(supplied, self._question, self._weights))
         passages = self._scored(self._promising(self._gather(*pools, widen=False)))
-        if self._question.odds.recall > 0.5 and all(passage.relevance < _PLAIN_MATCH for passage in passages):
-            passages = self._scored(self._gather(*pools, widen=True))
-        return passages
+        return self._scored(self._gather(*pools, widen=True)) if self._must_widen(passages) else passages
 
     def elsewhere(self, histories: Iterable[tuple[ConversationKey, History]]) -> list[Passage]:
         """From earlier conversations, in the order said."""
         passages: list[Passage] = []
         for key, history in histories:
             unseen = np.zeros(len(history.entries), np.bool_)
-            passages += self._said(self._pool(history), history, unseen, key, widen=False)
-        best = sorted(self._promising(passages), key=lambda each: (each.amends or each).overlap)[-16:]
-        return self._scored([each for each in passages if each in best])
+            passages += self._said(self._pool(history), history, unseen, key, widen=self._question.odds.recall > 0.5)
+
+        def best_of(some: Sequence[Passage], count: int) -> list[Passage]:
+            best = set(sorted(some, key=lambda each: self._promise(each.amends or each))[-count:])
+            return self._scored([each for each in some if each in best])
+
+        found = best_of(self._promising(passages), 16)
+        return best_of(passages, _WIDENED) if self._must_widen(found) else found
+
+    def _must_widen(self, found: Sequence[Passage]) -> bool:
+        return self._question.odds.recall > 0.5 and all(passage.relevance < _PLAIN_MATCH for passage in found)
+
+    def _promise(self, passage: Passage) -> float:
+        return passage.overlap - _doubt(self._question, passage)
 
     def _pool(self, history: History) -> _Pool:
         return _Pool(history.index, self._question, self._weights, history.spoken()[1])
@@ -100,7 +109,7 @@ class Retrieval:
         passages: list[Passage] = []
         for at in sorted({*supplied.best(everything, 8 if widen else 4), *self._sources(supplied, everything)}):
             (place, message), text = self._scene.supplied[int(supplied.documents[at])], supplied.index.texts[at]
-            if not any(quote in _flat(text) for quote in quoted):
+            if not any(quote in _flat(text) and len(quote) > 0.6 * len(text) for quote in quoted):
                 matches = supplied.matches[:, at]
                 # Neighbours in a summary or a memory block are separate facts.
                 nearby = supplied.message_matches[:, at] if place == "recalled" else matches
@@ -129,7 +138,7 @@ class Retrieval:
             place: Place = "earlier_conversation" if key else "archive"
             if seen[entry]:
                 place = "injected" if source.kind == "injected" else "window"
-            elif self._results.strip() and _flat(min(text, source.message.text or text, key=len)) in self._results:
+            elif self._was_returned(text) or (speaker == "person" and self._was_returned(source.message.text, 1)):
                 place = "recalled"
             matches = (pool.matches[:, at].copy(), pool.message_matches[:, at].copy())
             found = Passage(text, history.texts[entry], place, *matches, question.values_in(text), speaker)
@@ -144,15 +153,21 @@ class Retrieval:
                     amendment.amends, passages[at] = earlier, amendment
         return [passages[at] for at in sorted(passages)]
 
+    def _was_returned(self, text: str, least: int = 20) -> bool:
+        """Whether a search of this turn quoted the text. A few characters can be there by chance."""
+        flat = _flat(text) if len(text) <= len(self._results) + 100 else ""
+        return len(flat.strip()) >= least and flat in self._results
+
     def _sources(self, pool: _Pool, visible: Mask) -> list[int]:
         """The passages of the prompt that the answer seems to be taken from."""
-        shared = pool.index.count(self._answer.news)
-        return pool.best(visible & (shared >= min(len(self._answer.news), 3)) & (shared > 0), 2, 0.1 * shared)
+        news = self._answer.news
+        shared = pool.index.count(news) + 2 * pool.index.count(root for root in news if root[0].isdigit())
+        return pool.best(visible & (shared >= min(max(len(news), 1), 3)), 2, 0.1 * shared)
 
     def _promising(self, passages: Sequence[Passage]) -> list[Passage]:
         """Those worth an embedding."""
         question = self._question
-        promise = {each: each.overlap - _doubt(question, each) for each in passages}
+        promise = {each: self._promise(each) for each in passages}
         leader = max(passages, key=promise.__getitem__, default=None)
 
         def is_promising(passage: Passage) -> bool:
@@ -204,11 +219,15 @@ def _doubt(question: Question, passage: Passage) -> float:
     if passage.speaker is None:
         doubt += 0.05
     elif question.speaker not in (None, passage.speaker):
-        doubt += 0.15
+        doubt += 0.3 if question.speaker == "person" and question.has(wording.QUOTES_PERSON) else 0.15
+    # A puzzle about other people can share the question's words and have numbers too.
+    is_puzzle = passage.speaker == "person" and passage.message.endswith("?") and len(passage.message) < 1000
+    if is_puzzle and question.has(wording.FIRST_PERSON) and not wording.FIRST_PERSON.search(passage.message):
+        doubt += 0.1
     if not passage.values:
         # A question can mention a fact in passing, but neither it nor a statement in the very words that ask for it.
         asks = passage.text.endswith("?")
-        doubt += 0.7 if question.adds(passage.text) <= 2 * asks else 0.1 * asks
+        doubt += 0.7 if question.adds(passage.text) <= 2 * asks else asks * (0.2 if question.dimensions else 0.1)
     return doubt
 
 

@@ -47,7 +47,7 @@ def decide(question: Question, answer: Answer, scene: Scene, passages: Sequence[
     if chain[-1] is not facts[0].source:
         facts = [trace(chain[-1], passages, question)]
     old = superseded(question, answer, chain) if len(facts) == 1 else None
-    ruling = _rule(question, answer, scene, facts, old, passages)
+    ruling = _rule(question, answer, scene, facts, old, [each for each in passages if each not in chain[:-1]])
 
     accounted = {*chain, *(copy for fact in facts for copy in fact.copies)}
     is_placed_right = belief.is_placed_right(ruling.fact, [each for each in passages if each not in accounted])
@@ -95,8 +95,9 @@ def _rule(
     if clash := contradiction(question, answer, held, passages, followed):
         reason = f'The answer says "{clash.claimed}", but "{clash.stated}" was in {place}.'
         return _Ruling("ignored_evidence", reason, best, clash.certainty)
-    if answer.admits and not answer.claims and len(held) == 1 and held[0].values and held[0].relevance >= _UNMISTAKABLE:
-        reason = f'The agent says that it does not know, but "{held[0].values[0].text}" was in {place}.'
+    plain = [value for value in held[0].values if question.fit(value, held[0].text) > 0.5]
+    if answer.admits and not answer.claims and len(held) == 1 and plain and held[0].relevance >= _UNMISTAKABLE:
+        reason = f'The agent says that it does not know, but "{plain[0].text}" was in {place}.'
         return _Ruling("ignored_evidence", reason, best, 0.8)
     # An answer that takes nothing from its evidence may be a paraphrase, or wrong in a way that only a reader sees.
     certainty = 1.0 if scene.turn.answer is None or any(answer.drawn_from(each) for each in held) else 0.78
@@ -108,7 +109,8 @@ def _rule(
 
 def _without_evidence(question: Question, answer: Answer, scene: Scene, passages: Sequence[Passage]) -> Recall | None:
     """Flags a plain reference to the past that the prompt cannot answer and that nothing was asked to."""
-    asks_own_past = question.has(wording.OWN_PAST) and not (question.has(wording.YES_OR_NO) or question.carries_facts)
+    stands_alone = not (question.has(wording.YES_OR_NO) or question.carries_facts or question.is_aside)
+    asks_own_past = question.has(wording.OWN_PAST) and stands_alone
     if question.odds.recall < 0.8 or not (question.has(wording.CITES_CONVERSATION) or asks_own_past):
         return None
     number, numeric = scene.turn.number, bool(question.dimensions)

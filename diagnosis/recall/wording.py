@@ -24,12 +24,16 @@ YES_OR_NO = re.compile(r"^\W*(?:did|do|does|have|has|had|was|were|is|are|am|can|
 ASKS_ASSISTANT = _any_of(
     rf"did\syou | you(?:'ve|'d)?\s(?:\w+\s)?{_SAID} | your\s(?:\w+\s)?(?:\w+tion|advice|answer|list|plan)"
 )
-ASKS_PERSON = _any_of(rf"did\si | i\s(?:\w+\s)?{_SAID} | my")
+QUOTES_PERSON = _any_of(rf"did\si\s{_SAY} | i\s(?:\w+\s)?{_SAID}")
+ASKS_PERSON = _any_of(rf"{QUOTES_PERSON.pattern} | did\si | my")
 ASKS_EITHER = _any_of(
     r"""we\s(?:\w+\s)?(?:decided?|agreed?|settled?|discussed|talked|spoke) | remind\sme | you\s(?:remember|recall)\w*
     | our\s(?:\w+\s)?(?:conversation|chat|discussion|session)s?"""
 )
-FOCUS = re.compile(r"\b(?:given|considering|based on|going by|in light of|in view of)\b[^,?]*", re.IGNORECASE)
+FOCUS = re.compile(
+    r"(?<!was )(?<!were )(?<!been )(?<!have )(?<!ve )(?<!\bI )\b(?:given|considering|based on|going by|in light of)\b[^,?]*",
+    re.IGNORECASE,
+)
 """In "Do we qualify, given our traffic?", the clause that names the fact."""
 
 JOINS_FACTS = _any_of(
@@ -48,7 +52,7 @@ ELAPSED_TIME = _any_of(
     r"ago|since|passed|elapsed|between|until|how\s(?:old|long|many\s\w+)\b.{0,200}\b(?:when|before|after)"
 )
 ASKS_OLD_VALUE = _any_of(
-    r"original\w*|initial\w*|previous\w*(?!\s(?:conversation|chat))|at\sfirst|first|old(?!\s(?:is|am|are))|former\w*|used\sto|before\s\w+"
+    r"original\w*|initial\w*|previous\w*(?!\s(?:conversation|chat))|at\sfirst|first|old(?!\s(?:is|am|are))|former\w*|used\sto|prior|(?:the|my|our)\searlier|before\s\w+"
 )
 
 _AMENDS = r"""actually|correction|correct\sthat|i\smeant|make\s(?:that|it)|scratch\sthat|my\s(?:mistake|bad)|misspoke|typo
@@ -57,7 +61,7 @@ _REPLACES = r"instead|no\slonger|any\s?more|(?:chang|mov|switch|renam|migrat|rel
 AMENDS = _any_of(_AMENDS)
 REPLACES = _any_of(rf"{_AMENDS}|{_REPLACES}")
 CORRECTS = _any_of(
-    rf"""{_AMENDS}|{_REPLACES}|turns\sout|update[ds]?|(?<=\s)now|new|these\sdays|not\s\W?\d[\w.,]*|revised|cut|grown|grew
+    rf"""{_AMENDS}|{_REPLACES}|turns\sout|update[ds]?|(?<=\s)now|new\s\w+\s(?:is|of|will)|these\sdays|not\s\W?\d[\w.,]*|revised|cut|grown|grew
     |(?:rais|lower|increas|decreas|reduc|bump|push|extend|shorten|upgrad|downgrad|dropp|reschedul|postpon|adjust|improv
     |slipp|doubl|halv|upp)ed|(?:gone|went|is|are)\s(?:up|down)|fell|rose"""
 )
@@ -67,7 +71,11 @@ WISH_BEFORE = re.compile(
     rf"\b(?:{_WISH})\b(?:(?!\s(?:because|which|since|but|is|was|has)\s)[^,;]){{0,80}}$", re.IGNORECASE
 )
 """What stands before a value that is wished for and not yet true."""
+ADDS = re.compile(r" (?:more|new|extra|additional|further)\b")
+"""What stands after a number that adds to an earlier one."""
+FIRST_PERSON = _any_of(r"i|my|me|we|our|us")
 NAME = re.compile(r"(?<=[a-z,] )[*\"'_]*([A-Z][a-z]{2,})")
+COUNTS_DAYS = _any_of(r"how\smany\s(?:days|nights|weeks|months|years)")
 COUNTS = _any_of(r"how\smany|number\sof")
 RETRACTION = re.compile(
     r"\b(?:not|instead of|rather than|from|no longer|used to be|was)\s(?:(?:the|a|an|about|around|in|at|on)\s)?\S+"
