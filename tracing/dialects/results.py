@@ -1,7 +1,7 @@
 """Splits what a search returned into hits."""
 
-import math
 import re
+import sys
 from typing import Any
 
 from ..events import Hit
@@ -66,7 +66,7 @@ def _hit(item: Any) -> Hit:
     score = first(fields, *_SCORES)
     return Hit(
         text_of(item if content is None else content),
-        float(score) if isinstance(score, int | float) and abs(score) < math.inf else None,
+        float(score) if isinstance(score, int | float) and abs(score) < sys.float_info.max else None,
         label(fields, *_USERS) or label(as_dict(decoded(fields.get("metadata"))), *_USERS),
     )
 

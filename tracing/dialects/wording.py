@@ -11,7 +11,7 @@ _TALK = r"(?:conversations?|chat|dialog(?:ue)?|discussion|messages|history|sessi
 _WORDS = r"(?:[\w']{1,20} ){0,4}"
 _SUMMARY_HEADING = (
     rf"[#*\[( ]{{0,6}}(?:(?:here is|here's|this is|below is|the following is) (?:an?|the) )?(?:\w{{1,12}} )?"
-    rf"(?<!your )(?:summary of {_WORDS}{_TALK}(?: [\w']{{1,20}}){{0,6}}"
+    rf"(?:summary of {_WORDS}{_TALK}(?: [\w']{{1,20}}){{0,6}}"
     rf"|{_WORDS}{_TALK} summary(?: so far)?|summary so far)"
     r"[*\])]{0,2}(?::|\n|\]|\))"
 )

@@ -6,7 +6,8 @@ from ..conversation import Conversation, ConversationKey
 from ..spans import LogRecord, Span
 from .assembly import assemble
 from .fragments import Fragment, fragments_of
-from .links import Link, assign
+from .linking import assign
+from .links import Link
 from .memory_tools import DEFAULT_TOOLS, MemoryTools
 
 __all__ = ["Fragment", "Link", "MemoryTools", "assemble", "assign", "fragments_of", "rebuild"]

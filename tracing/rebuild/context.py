@@ -44,7 +44,7 @@ class Context:
         del body[: len(head)]
         first_new = len(history.entries)
         found, view = self._align(call, body, into)
-        if not head and (call.continues or call.lost):
+        if not head and (call.continues or call.previous_response_id or call.lost):
             head = self._head
         head_is_new, blocks = head != self._head, self.blocks
         if head_is_new:

@@ -55,7 +55,7 @@ class Dialogue:
         kinds: list[EntryKind] = [kind_of(message) for message in found.fresh]
         last_question = max((n for n, kind in enumerate(kinds) if kind == "person"), default=None)
         history_end = 0 if self._last else _history_length(kinds, last_question, call)
-        owed = self._owed_questions(kinds, call) if self.turns and self.turns[-1].question is None else {}
+        owed = self._owed_questions(kinds, call) if "person" in kinds else {}
         number = len(self.turns)
         for position, (message, kind) in enumerate(zip(found.fresh, kinds, strict=True)):
             if position < history_end:

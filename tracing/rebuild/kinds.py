@@ -1,9 +1,21 @@
 """What a message is for, which its role does not settle: much that is sent as the user's is not."""
 
+import re
+
 from ...memory.messages import Message
 from ..conversation import EntryKind
+from ..dialects.observed import Call
 from ..dialects.values import label
 from ..dialects.wording import is_injected, is_summary, notice_of
+
+_ASKS_FOR_SUMMARY = re.compile(
+    r"\b(?:summar|condens|compact)\w* [^.\n]{0,60}\b(?:conversation|chat|dialog|messages|history|above)", re.IGNORECASE
+)
+
+
+def asks_for_summary(call: Call) -> bool:
+    ends = (call.prompt[0], call.prompt[-1]) if call.prompt else ()
+    return any(_ASKS_FOR_SUMMARY.search(message.text[:400]) for message in ends)
 
 
 def kind_of(message: Message) -> EntryKind:

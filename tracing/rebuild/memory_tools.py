@@ -32,7 +32,7 @@ def listed(name: str, patterns: Iterable[str]) -> bool:
 _READS = r"search|find|look|lookup|retriev|recall|quer|fetch|get|read|list|load|view|open|check|access|return|remember"
 _WRITES = (
     r"save|stor|add|insert|append|replac|writ|creat|updat|upsert|manag|edit|rethink|patch|record|persist|put|set|"
-    r"delet|remov|forget|commit|keep|memori[sz]e"
+    r"delet|remov|forget|renam|commit|keep|memori[sz]e"
 )
 _VERB = re.compile(rf"\b(?:({_READS})|({_WRITES}))(?:e|es|s|y|ies|ing|er)?\b")
 _ALSO_NOUNS = ("store", "record", "records", "recall", "list", "set")
@@ -62,7 +62,6 @@ _SOMETHING_ELSE = re.compile(
     r"|(?:free|available|server|system|process|container) memory|in-memory)\b"
 )
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])")
-_READING_COMMANDS = ("view", "read", "search", "get", "list", "recall", "retrieve", "query")
 
 
 @lru_cache(maxsize=1024)
@@ -87,9 +86,9 @@ def described_role(name: str, description: str) -> MemoryRole | None:
 
 def commanded_role(arguments: dict[str, Any]) -> MemoryRole | None:
     """For a tool that both reads and writes, such as Anthropic's `memory`."""
-    if (command := label(arguments, "command", "action", "operation")) is None:
-        return None
-    return "search" if command.lower().startswith(_READING_COMMANDS) else "write"
+    command = label(arguments, "command", "action", "operation") or ""
+    verb = _VERB.search(command[:40].lower().replace("_", " "))
+    return None if verb is None else "write" if verb[2] else "search"
 
 
 def store_of(name: str) -> MemoryStore:
@@ -114,7 +113,9 @@ def _words(text: str) -> list[str]:
 class Quotations:
     """The conversation's sentences, to know a result that quotes one."""
 
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Sequence[Entry], passed_on: Iterable[str]) -> None:
+        """What was `passed_on` to tools does not count: a ticket that holds the user's complaint is no memory."""
+        self._passed_on = " ".join(word for text in passed_on for word in _words(text))
         self._by_opening: dict[tuple[str, ...], list[tuple[str, int]]] = {}
         has_used_tools = False
         for entry in entries:
@@ -126,12 +127,11 @@ class Quotations:
                         known = self._by_opening.setdefault(tuple(words[:_SHORTEST_SENTENCE]), [])
                         known.append((" ".join(words), entry.turn))
 
-    def quoted(self, text: str, before_turn: int, passed_on: str) -> bool:
-        """Sentences in `passed_on` do not count: a ticket that holds the user's complaint is not a memory."""
+    def quoted(self, text: str, before_turn: int) -> bool:
         words = _words(text)
         whole = " ".join(words)
         return any(
-            turn < before_turn and sentence in whole and sentence not in " ".join(_WORD.findall(passed_on.lower()))
+            turn < before_turn and sentence in whole and sentence not in self._passed_on
             for start in range(len(words))
             for sentence, turn in self._by_opening.get(tuple(words[start : start + _SHORTEST_SENTENCE]), ())[:16]
         )

@@ -13,14 +13,12 @@ from ..conversation import Purpose
 from ..dialects.observed import Call
 from ..dialects.wording import is_summary, summary_section
 from .history import identity
+from .kinds import asks_for_summary
 
 SUMMARY_MATCH = 200
 """How much of a summary must turn up in a prompt. Applications trim the end of one that runs long."""
 
 _NOT_LETTERS = re.compile(r"[\W\d]+")
-_ASKS_FOR_SUMMARY = re.compile(
-    r"\b(?:summar|condens|compact)\w* [^.\n]{0,60}\b(?:conversation|chat|dialog|messages|history|above)", re.IGNORECASE
-)
 _SHORTEST_QUOTE = 12
 _NEIGHBOURS = 3
 
@@ -36,7 +34,7 @@ def purposes_of(calls: Sequence[Call]) -> list[Purpose]:
     undecided = [i for i, call in enumerate(calls) if purposes[i] in (None, "agent") and call.prompt]
     for helper in _helpers([calls[position] for position in undecided]):
         position = undecided[helper]
-        purposes[position] = purposes[position] or ("summary" if _asks_for_summary(calls[position]) else "helper")
+        purposes[position] = purposes[position] or ("summary" if asks_for_summary(calls[position]) else "helper")
     return [purpose or "agent" for purpose in purposes]
 
 
@@ -56,14 +54,9 @@ def _wrote_summary(calls: Sequence[Call], position: int) -> bool:
         ):
             continue
         labelled = message.text if is_summary(message.text, message.role == "system") else summary_section(message.text)
-        if (labelled and 2 * len(text) > len(labelled)) or (message.role != "tool" and _asks_for_summary(call)):
+        if (labelled and 2 * len(text) > len(labelled)) or (message.role != "tool" and asks_for_summary(call)):
             return True
     return False
-
-
-def _asks_for_summary(call: Call) -> bool:
-    ends = (call.prompt[0], call.prompt[-1]) if call.prompt else ()
-    return any(_ASKS_FOR_SUMMARY.search(message.text[:400]) for message in ends)
 
 
 def _family(call: Call) -> str:

@@ -35,7 +35,7 @@ class ToolUses:
         self._entries, self._settings = entries, settings
         self._uses: list[Use] = []
         self._awaited: list[Use] = []
-        self._by_span: dict[str, Use] = {}
+        self._by_span: dict[tuple[str, str | None], Use] = {}
         self._descriptions: dict[str, str] = {}
         self._roles: dict[str, MemoryRole | None] = {}
 
@@ -59,7 +59,7 @@ class ToolUses:
     def attach(self, run: ToolRun) -> bool:
         """Joins a span to the request that it carries out, or to the tool span around it. False if it has neither."""
         self.describe(run.name, run.description)
-        if run.within in self._by_span:
+        if (run.trace_id, run.within) in self._by_span:
             return self.attach_within(run)
         if (use := self._request_for(run)) is None:
             return False
@@ -67,26 +67,26 @@ class ToolUses:
             use.operation = run
         else:
             use.run = run
-        self._by_span[run.span_id] = use
+        self._by_span[run.trace_id, run.span_id] = use
         return True
 
     def attach_within(self, run: ToolRun) -> bool:
         """A memory operation or retriever inside a tool's span is that same use of the tool."""
-        use = self._by_span.get(run.within or "")
+        use = self._by_span.get((run.trace_id, run.within))
         if use is None or (run.role and use.operation):
             return False
         if run.role:
             use.operation = run
         elif run.name != use.name and not self.described(use.name):
             return False
-        self._by_span[run.span_id] = use
+        self._by_span[run.trace_id, run.span_id] = use
         return True
 
     def add(self, run: ToolRun, turn: int, call: int) -> None:
         """A search or write that the application made, or whose request was not recorded."""
         use = Use(run.name, turn, call, run.start_ns, None, run, run if run.role else None)
         self._uses.append(use)
-        self._by_span[run.span_id] = use
+        self._by_span[run.trace_id, run.span_id] = use
 
     def _request_for(self, run: ToolRun) -> Use | None:
         free = [use for use in self._awaited if use.request and use.result is None]
@@ -123,7 +123,7 @@ class ToolUses:
         hits = self._hits(use) or []
         if any(hit.text.startswith(("[user] ", "[assistant] ")) for hit in hits):
             return True
-        return any(self._quotations.quoted(hit.text, use.turn, self._passed_on) for hit in hits[:_USES_SAMPLED])
+        return any(self._quotations.quoted(hit.text, use.turn) for hit in hits[:_USES_SAMPLED])
 
     @cached_property
     def _by_name(self) -> dict[str, list[Use]]:
@@ -134,12 +134,8 @@ class ToolUses:
 
     @cached_property
     def _quotations(self) -> Quotations:
-        return Quotations(self._entries)
-
-    @cached_property
-    def _passed_on(self) -> str:
         others = (use for use in self._uses if not self.described(use.name))
-        return "\n".join(use.request.arguments if use.request else _run_input(use.run) for use in others)
+        return Quotations(self._entries, (text_of(value) for use in others for value in _arguments(use).values()))
 
     def events(self) -> Iterator[Search | Write]:
         for use in self._uses:
@@ -174,12 +170,8 @@ class ToolUses:
         return None if (result := self._result(use)) is None else hits_of(result)
 
 
-def _run_input(run: ToolRun | None) -> str:
-    return (run.arguments or run.text or "") if run else ""
-
-
 def _arguments(use: Use) -> dict[str, object]:
-    given = (use.request.arguments if use.request else "") or (use.run.arguments if use.run else None)
+    given = (use.request.arguments if use.request else "") or ((use.run.arguments or use.run.text) if use.run else None)
     value = decoded(given)
     return {"text": value} if isinstance(value, str) else as_dict(value)
 

@@ -70,6 +70,27 @@ def test_a_lost_turn_a_retry_and_a_regenerated_answer_do_not_split_a_conversatio
     assert asked(chat) == [["q1", "q2", "q3", "q4", "q5"]]
 
 
+def test_a_summariser_in_a_trace_of_its_own_joins_the_conversation_that_reads_its_summary():
+    chat, summary = Chat(id=None, system=None).turn("q1", "a1").turn("q2", "a2"), "They asked two questions in a row."
+    chat.call([user("Summarise this conversation:\nq1\na1")], ai(summary))
+    chat.call([user(f"Conversation summary:\n{summary}"), user("q2"), ai("a2"), user("q3")], ai("a3"))
+    assert [call.purpose for call in chat.conversation().calls] == ["agent", "agent", "summary", "agent"]
+
+
+def test_an_opening_is_not_mistaken_for_the_same_words_in_a_longer_conversation():
+    new = Chat(id=None, start_ns=START_NS + 1).turn("yes", "Noted.")
+    old = Chat(id=None).turn("q1").turn("yes", "Noted.")
+    new.start_ns += 10 * SECOND
+    old.start_ns += 20 * SECOND
+    assert asked(new.turn("new"), old.turn("old")) == [["q1", "yes", "old"], ["yes", "new"]]
+
+
+def test_a_common_reply_elsewhere_does_not_get_in_the_way_of_a_small_window():
+    small, long = Chat(id=None, window=2).turn("q1"), Chat(id=None, start_ns=START_NS + 1).turn("a").turn("b")
+    small.start_ns += 60 * SECOND
+    assert asked(small.turn("q2"), long) == [["q1", "q2"], ["a", "b"]]
+
+
 def test_a_conversation_resumes_days_later():
     chat = Chat(id=None, window=6).turn("My budget for the whole trip to Porto is $2,500.").turn("thanks", "Bye!")
     chat.start_ns += 3 * DAY

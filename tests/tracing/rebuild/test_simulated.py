@@ -66,7 +66,7 @@ def test_every_prompt_is_rebuilt_exactly(window, keeps_tools):
 @pytest.mark.parametrize("keeps_tools", [False, True])
 @pytest.mark.parametrize("window", [2, 3, 6, None])
 def test_users_who_talk_at_once_with_no_id_are_kept_apart(window, keeps_tools):
-    rng = random.Random(window)
+    rng = random.Random(window or 0)
     chats = [Chat(id=None, start_ns=Chat.start_ns + user * 10**8) for user in range(12)]
     for chat in chats:
         play(rng, chat, window, keeps_tools, repeats=0.2 if window in (6, None) else 0)
