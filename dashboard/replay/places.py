@@ -50,7 +50,7 @@ class Places:
         self.born = [timeline.first_of_turn.get(entry.turn, 0) for entry in conversation.entries]
         """For each entry, the step at which it first exists."""
         self._follow_window()
-        self._date_late_results()
+        self._date_the_unseen()
         self.in_prompt = {entry: list(stays) for entry, stays in self.stays.items()}
         """The window stays alone, for each entry that an agent call saw or wrote."""
         self._wording = Wording(conversation.entries)
@@ -89,11 +89,15 @@ class Places:
         for entry, start in since.items():
             self.stays[entry].append(Stay(start, len(self._timeline), "window"))
 
-    def _date_late_results(self) -> None:
-        """What no call of its own turn saw, such as the result of the last tool, came after the entry before it."""
-        for index, (before, entry) in enumerate(pairwise(self._conversation.entries), start=1):
+    def _date_the_unseen(self) -> None:
+        """No call of their own turn dates these: the last tool's result, and a reply that no agent call wrote."""
+        entries = self._conversation.entries
+        written = {entry for _, call in self._timeline.agent_calls() for entry in call.output}
+        for index, (before, entry) in enumerate(pairwise(entries), start=1):
             if entry.kind == "tool_result" and entry.turn == before.turn:
                 self.born[index] = max(self.born[index], self.born[index - 1])
+            elif entry.kind == "reply" and entry.turn and index not in written:
+                self.born[index] = self._timeline.answer_of_turn.get(entry.turn, 0)
 
     def _share_stays(self, carrier: int, entries: Iterable[int], tier: Tier) -> None:
         for entry in entries:

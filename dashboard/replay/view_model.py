@@ -60,7 +60,10 @@ def named(value: Any) -> Any:
 
 
 def _finding(finding: Finding, timeline: Timeline, marks: Mapping[str, Mark]) -> Json:
-    step = timeline.answer_of_turn.get(finding.turn, 0) if finding.call is None else timeline.of_call[finding.call]
+    step = None if finding.call is None else timeline.of_call.get(finding.call)
+    # A finding about an event names the next call, which may belong to a later turn.
+    if step is None or timeline.steps[step].turn != finding.turn:
+        step = timeline.answer_of_turn.get(finding.turn, 0)
     shown = {"key": finding.key, "step": step, "mark": marks.get(finding.key)}
     return named(finding) | KINDS[finding.kind]._asdict() | shown
 

@@ -29,7 +29,8 @@ function turnRange(entries) {
   const turns = entries.map((entry) => entry.turn);
   const [first, last] = [Math.min, Math.max].map((pick) => turns.reduce((a, b) => pick(a, b), turns[0]));
   if (!last) return "from before turn 1";
-  return first === last ? `from turn ${first}` : `from turns ${first || 1}–${last}`;
+  if (!first) return `up to turn ${last}`;
+  return first === last ? `from turn ${first}` : `from turns ${first}–${last}`;
 }
 
 function hitRow(hit, rank, turn, model) {

@@ -112,11 +112,12 @@ function drawLives(surface, model, view) {
 }
 
 /** Hatches the runs of steps that pass the test. */
-function drawUnknown(surface, model, { x, y }, test) {
+function drawUnknown(surface, model, { x, y, rows }, test) {
   for (let start = x.visible[0], stop = start; start < x.visible[1]; start = ++stop) {
     while (stop < x.visible[1] && test(model.steps[stop])) stop++;
     if (stop === start) continue;
-    const area = [x.at(start), y.start, x.at(stop) - x.at(start), y.end - y.start];
+    const said = rows.findLastIndex((entry) => entry.born < stop) + 1;
+    const area = [x.at(start), y.start, x.at(stop) - x.at(start), Math.max(0, y.at(said) - y.start)];
     surface.rect(...area, "background");
     surface.texture(...area, "unknown", "line");
   }

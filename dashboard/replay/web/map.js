@@ -9,7 +9,7 @@ import { PLACES, SPEAKERS } from "./labels.js";
 import { drawMap } from "./map-drawing.js";
 import { gist, placeTag, turnBadges } from "./widgets.js";
 
-const WIDEST_COLUMN = 96;
+const WIDEST_COLUMN = 160;
 const TALLEST_ROW = 40;
 
 export function memoryMap(app) {

@@ -4,11 +4,16 @@ import { diffText } from "./diff.js";
 import { h, paged } from "./dom.js";
 import { percent, plural, tokens, whole } from "./format.js";
 import { PLACES, SPEAKERS, VERDICTS } from "./labels.js";
+import { promptPanel } from "./prompt.js";
 import { empty, gist, longText, note, placeTag, swatch } from "./widgets.js";
 
 export function tiersPanel(app) {
   const { model, step } = app;
   const call = step.context;
+  if (!call && step.call.prompt.length) {
+    const why = `No call has carried the agent's memory here. This is the ${step.call.purpose} call's own prompt.`;
+    return [note("info", why), promptPanel(app, step.call)];
+  }
   if (!call) return empty("The agent's prompt at this point was not recorded, so its memory is unknown.");
   const prompt = model.prompt(call);
   const inPrompt = new Set(prompt);

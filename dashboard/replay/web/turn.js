@@ -54,13 +54,20 @@ function* rowsOf(app, number) {
   function* callsUpTo(step) {
     while (calls[0]?.step <= step) {
       yield* eventsUpTo(calls[0].index);
-      yield callRow(app, calls.shift());
+      const call = calls.shift();
+      yield callRow(app, call);
+      // A helper's output is no part of the chat, but is all that says what the call was for.
+      for (const entry of call.purpose === "helper" ? call.output.map((index) => model.entries[index]) : []) {
+        if (entry.aside) yield folded("result", gist(entry), entry.text || gist(entry, 2000), call.step);
+      }
     }
   }
 
   const outputs = new Set(calls.flatMap((call) => call.output));
   for (const entry of model.messagesOf(number)) {
-    yield* callsUpTo(outputs.has(entry.index) ? entry.born : entry.born - 1);
+    const written = outputs.has(entry.index);
+    yield* callsUpTo(written || entry.kind === "reply" ? entry.born : entry.born - 1);
+    if (entry.kind === "reply" && !written && !calls.length) yield* eventsUpTo(Infinity);
     // A search's row shows its results, and the row of a heartbeat or warning stands for its notice.
     if (results.has(entry.index) || (entry.kind === "notice" && announced.has(entry.born))) continue;
     yield* entryRows(entry, model.turn(number));
@@ -84,18 +91,20 @@ function bubble(kind, text, step, entry) {
   return h(`.row.message.${kind}`, { "data-step": step, "data-entry": entry }, speaker, body);
 }
 
+/** A row of one line, which opens to the full text. */
+function folded(iconName, line, full, step) {
+  const body = () => h(".card.code", longText(full, { limit: 2000 }));
+  return atStep(row("quiet", iconName, disclosure(h("code", { dir: "ltr" }, line), body)), step);
+}
+
 function* entryRows(entry, turn) {
   const { kind, text, born } = entry;
-  const folded = (iconName, line, full) => {
-    const body = () => h(".card.code", longText(full, { limit: 2000 }));
-    return atStep(row("quiet", iconName, disclosure(h("code", { dir: "ltr" }, line), body)), born);
-  };
   if (kind === "person") yield bubble(kind, text, born, entry.index);
   else if (isSpoken(entry, turn)) yield bubble("reply", text, born, entry.index);
-  else if (kind === "tool_result") yield folded("result", gist(entry), text);
-  else if (kind !== "tool_call") yield folded("info", `${SPEAKERS[kind]}: ${gist(entry)}`, text);
+  else if (kind === "tool_result") yield folded("result", gist(entry), text, born);
+  else if (kind !== "tool_call") yield folded("info", `${SPEAKERS[kind]}: ${gist(entry)}`, text, born);
   else if (text) yield atStep(row("quiet", "agent", h(".thought", longText(text, { limit: 200 }))), born);
-  for (const call of entry.tool_calls) yield folded("tool", signature(call).slice(0, 200), signature(call));
+  for (const call of entry.tool_calls) yield folded("tool", signature(call).slice(0, 200), signature(call), born);
 }
 
 function callRow(app, call) {

@@ -88,7 +88,7 @@ function path(app, steps) {
   const stop = ({ turn, text }) =>
     h(
       "li",
-      h("button.link", { onclick: () => app.goToTurn(turn) }, `Turn ${whole(turn)}`),
+      h("button.link", { onclick: () => app.goToTurn(turn) }, turn ? `Turn ${whole(turn)}` : "Earlier"),
       h("span", { dir: "auto" }, text),
     );
   return steps.length > 0 && h("ol.path", { "aria-label": "The fact's path" }, steps.map(stop));

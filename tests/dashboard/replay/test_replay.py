@@ -179,3 +179,12 @@ def test_the_prompt_is_copied_as_messages_for_a_request(page, show):
     page.get_by_role("button", name="Copy the messages").click()
     sent = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hello"}]
     assert json.loads(page.evaluate("window.copied")) == sent
+
+
+def test_a_turn_with_no_agent_call_shows_its_finding_and_its_steps_before_its_reply(page, show):
+    show(sample("scripted-coder"))
+
+    expect(page.get_by_role("article", name="A skill's tests cannot fail")).to_be_visible()
+    rows = page.locator(".turn.current .row")
+    expect(rows.nth(-2)).to_contain_text("Checked a skill: failed")
+    expect(rows.last).to_have_class(re.compile("reply"))
