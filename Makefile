@@ -6,7 +6,9 @@ BIN := .venv/bin
 demo: .venv/has-pagefault
 	$(BIN)/pagefault demo $(ARGS)
 
+# Compiled first because tests start many processes, and some environments keep Python from caching bytecode.
 test: .venv/has-dev-tools
+	@$(BIN)/python -m compileall -q cli dashboard diagnosis agent tracing memory
 	$(BIN)/pytest $(ARGS)
 
 lint: .venv/has-dev-tools
@@ -20,9 +22,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/has-pagefault: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --no-compile --editable .
+	$(BIN)/python -m pip install --editable .
 	touch $@
 
 .venv/has-dev-tools: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --no-compile --editable '.[dev]'
+	$(BIN)/python -m pip install --editable '.[dev]'
 	touch $@ .venv/has-pagefault

@@ -24,6 +24,15 @@ def median_seconds(work, runs: int = 15) -> float:
     return median(seconds(work) for _ in range(runs))
 
 
+def command_seconds(*words: object) -> float:
+    """From a cold start. Exit status 1 is `check` reporting findings."""
+    start = time.perf_counter()
+    done = subprocess.run([*PAGEFAULT, *map(str, words)], capture_output=True, text=True)
+    if done.returncode not in (0, 1) or "Traceback" in done.stderr:
+        raise RuntimeError(done.stderr)
+    return time.perf_counter() - start
+
+
 class Contender:
     name: str
     health_path = "/health"

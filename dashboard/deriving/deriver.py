@@ -1,11 +1,14 @@
 """Brings the derived tables up to date with the record, one bounded round at a time."""
 
+from __future__ import annotations
+
 import logging
 import time
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import TYPE_CHECKING
 
 from ...diagnosis.diagnose import EARLIER_CONVERSATIONS, Diagnoser
 from ...diagnosis.findings import Diagnosed
@@ -13,12 +16,14 @@ from ...memory.models import ModelUnavailable
 from ...tracing.config import Config
 from ...tracing.conversation import Conversation, ConversationKey
 from ...tracing.rebuild import Fragment, MemoryTools, assemble
-from ...tracing.store.derived import Derived
 from ...tracing.store.derived_rows import DerivedRows, Member, Round
-from ...tracing.store.record import Record
 from . import snapshots
 from .fragments import link_keys, place, read_fragments
 from .rows import failure_rows, rows_of
+
+if TYPE_CHECKING:  # the worker process has only proxies of these, and no need of DuckDB
+    from ...tracing.store.derived import Derived
+    from ...tracing.store.record import Record
 
 ROUND_BYTES = 4 << 20
 REDIAGNOSED_AT_ONCE = 50

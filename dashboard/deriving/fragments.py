@@ -1,8 +1,10 @@
 """Reads stored traces into fragments, and decides which conversation each belongs to."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import msgpack
 from msgspec.structs import replace
@@ -10,9 +12,11 @@ from msgspec.structs import replace
 from ...tracing.otlp.read import records_of
 from ...tracing.rebuild import Fragment, Link, assign, fragments_of
 from ...tracing.spans import LogRecord, Span
-from ...tracing.store.derived import Derived
 from ...tracing.store.derived_rows import LinkKey, Member
-from ...tracing.store.record import Record
+
+if TYPE_CHECKING:
+    from ...tracing.store.derived import Derived
+    from ...tracing.store.record import Record
 
 _CHUNKS_AT_ONCE = 512
 _LINKS = msgpack.Decoder(Link)

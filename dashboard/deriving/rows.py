@@ -101,7 +101,7 @@ def rows_of(diagnosed: Diagnosed, members: Sequence[Member], *, used_earlier: bo
     turns = {turn.number: turn for turn in conversation.turns}
     calls = _call_rows(conversation, members)
     live_turns = {call.turn for call in calls if call.live}
-    models = Counter(call.model for call in calls if call.model and call.purpose == "agent")
+    models = Counter(call.model for call in [c for c in calls if c.purpose == "agent"] or calls if call.model)
     opening = next((entry.message.text for entry in conversation.entries if entry.kind == "person"), None)
     row = StoredConversation(
         service=key.service,
