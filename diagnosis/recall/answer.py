@@ -5,6 +5,7 @@ from . import wording
 from .passage import Passage
 from .question import Question
 
+MOST_CLAIMS = 20
 _LONGEST_READ = 4000
 _COURTESY = frozenset(
     stems(
@@ -17,7 +18,7 @@ _COURTESY = frozenset(
 class Answer:
     def __init__(self, question: Question, text: str | None) -> None:
         self.text = (text or "")[:_LONGEST_READ].replace("\u2019", "'")
-        self.claims = question.values_in(self.text)
+        self.claims = question.values_in(self.text)[:MOST_CLAIMS]
         """The values that it offers as the fact."""
         admission = wording.ADMITS.search(" ".join(sentences(self.text)[:2]))
         self.admits = bool(admission) and not (self.claims and admission and self.claims[0].start < admission.start())

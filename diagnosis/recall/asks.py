@@ -26,7 +26,8 @@ _REQUEST = re.compile(
 )
 """How a request opens, for those typed without a question mark."""
 _INDIRECT_REQUEST = re.compile(
-    r"(?:^|, |\b(?:you|please|so|and|just) )remind (?:me|us)|\b(?:wondering|double-check|confirm|work out) (?:wh[aeio]|how|my|our)",
+    r"(?:^|, |\b(?:you|please|so|and|just) )remind (?:me|us)"
+    r"|\b(?:wondering|double-check|confirm|work out) (?:wh[aeio]|how|my|our)",
     re.IGNORECASE,
 )
 _POLITE_REQUEST = re.compile(
@@ -34,7 +35,8 @@ _POLITE_REQUEST = re.compile(
 )
 _RUN_ON = 110
 _TURN_TO_ASKING = re.compile(
-    rf"(?:[,;:]|\s[-\u2013\u2014])\s(?:(?:so|and|but)\s)?(?={_AUXILIARY}\s(?:you|i|we|there|it|that|this)\b|what|how|where\s{_AUXILIARY}|any\s)"
+    rf"(?:[,;:]|\s[-\u2013\u2014])\s(?:(?:so|and|but)\s)?"
+    rf"(?={_AUXILIARY}\s(?:you|i|we|there|it|that|this)\b|what|how|where\s{_AUXILIARY}|any\s)"
 )
 """Where a long sentence stops telling and starts asking: "..., so can you"."""
 

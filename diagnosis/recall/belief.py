@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from ...memory.text import stems
 from . import wording
 from .answer import Answer
 from .corrections import current_names
@@ -26,9 +27,15 @@ def is_recall(question: Question, answer: Answer, scene: Scene, fact: Fact) -> f
     if question.has(wording.CITES_CONVERSATION):
         score += 0.7
     else:
-        score -= 4.0 * scene.used_other_tool + 2.5 * question.carries_facts + 1.0 * question.is_aside
+        score -= 1.5 * bool(question.carries_facts) + 4.0 * question.carries_facts + 1.0 * question.is_aside
+        score -= 4.0 * scene.used_other_tool + 4.0 * _comes_from_other_tool(answer, scene)
         score -= 1.5 * min(max(len(answer.text) / _ESSAY - 1, 0), 1.5)
     return _probability(score)
+
+
+def _comes_from_other_tool(answer: Answer, scene: Scene) -> bool:
+    results = (text[:20_000] for place, text in scene.supplied if place == "window")
+    return scene.used_other_tool and any(answer.news.intersection(stems(text)) for text in results)
 
 
 def _how_plainly_stated(question: Question, source: Passage) -> float:

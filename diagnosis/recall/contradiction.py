@@ -10,7 +10,7 @@ import numpy as np
 
 from ...memory.text import stems
 from . import wording
-from .answer import Answer
+from .answer import MOST_CLAIMS, Answer
 from .passage import RELATED, Passage
 from .quantities import Quantity, quantities
 from .question import Question
@@ -48,7 +48,7 @@ def contradiction(
         claims = answer.claims if claim.form in ("date", "time") else [claim]
         if any(each.is_like(other) and each.matches(other) for each in claims for other in known):
             return None
-        may_be_worked_out = claim.form != "code" and "code" not in question.dimensions
+        may_be_worked_out = claim.form != "code" and question.dimensions != {"number", "code"}
         if may_be_worked_out and any(
             test(question, claim, value, facts, peers) for test in (_lacks_operands, _is_derived)
         ):
@@ -68,7 +68,7 @@ def _rival(
     stated = [value for fact in facts for value in fact.values]
     stated = stated or [value for each in support if each.message == facts[0].message for value in each.values]
     nearby = [*question.given, *(value for fact in facts for value in quantities(_surroundings(fact)))]
-    for claim in quantities(answer.text):
+    for claim in quantities(answer.text)[:MOST_CLAIMS]:
         if any(claim.is_like(own) and claim.matches(own) for own in question.given):
             continue
         same_thing = [value for value in nearby if claim.counts and value.counts == claim.counts]

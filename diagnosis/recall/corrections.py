@@ -76,7 +76,7 @@ def _corrects(new: Passage, old: Passage, question: Question) -> bool:
     names_old_value = any(a.matches(b) for a in current_values(old) for b in new.values)
     if new.amends is old or (names_old_value and new.likeness(old) >= 0.3):
         return True
-    if all(question.is_wish(value, new.text) or wording.ADDS.match(new.text, value.end) for _, value in pairs):
+    if all(question.is_wish(value, new.text) or wording.MORE_AFTER.match(new.text, value.end) for _, value in pairs):
         return False
     if says_so:
         is_named = any(question.is_about(a, old.text) and question.is_about(b, new.text) for a, b in pairs)

@@ -20,6 +20,8 @@ _FOREIGN = frozenset(
         apa tidak tôi của là bao nhiêu không"""
     )
 )
+_IN_NAMES = frozenset(words("de del della des di du el il la las le les los das der et"))
+"""These alone prove nothing: "Café de la Paix"."""
 _ENGLISH = STOP_WORDS - {"a", "am", "an", "as", "do", "he", "her", "i", "in", "is", "me", "on", "so", "to", "was"}
 
 
@@ -32,4 +34,5 @@ def is_foreign(prose: str) -> bool:
     # A Chinese character or two says as much as a Latin word, which in such a message is often a product's name.
     if len(_OTHER_SCRIPT.findall(typed)) > max(1, len(_LATIN.findall(typed)) // 4, 6 * english):
         return True
-    return len(_FOREIGN.intersection(found)) > max(1, english, len(found) // 12)
+    foreign = _FOREIGN.intersection(found)
+    return not foreign <= _IN_NAMES and len(foreign) > max(1, english, len(found) // 12)

@@ -9,19 +9,19 @@ from ...memory.text import stem, stems, words
 from . import wording
 from .asks import Ask
 from .classifier import Odds
+from .expectations import expected_dimensions
 from .quantities import Quantity, quantities
-from .units import UNITS
 
 Speaker = Literal["person", "assistant"]
 
 _ASKING = frozenset(
     words(
-        """remind remember remembered recall forget forgot forgotten say said tell told mention mentioned give gave given
-        quote provided suggest suggested recommend recommended earlier before previous previously ago back conversation
-        conversations chat discuss discussed talk talked spoke wondering confirm check please many much long often far
-        big still ever exactly currently now last repeat kindly sorry thanks ok okay hey hi whats im ive u get got take
-        took go went going follow up out one thing know think thinking want wanted need looking considering based
-        between since after passed amount not no yet already way put ask asked brought"""
+        """remind remember remembered recall forget forgot forgotten say said tell told mention mentioned give gave
+        given quote provided suggest suggested recommend recommended earlier before previous previously ago back
+        conversation conversations chat discuss discussed talk talked spoke wondering confirm check please many much
+        long often far big still ever exactly currently now last repeat kindly sorry thanks ok okay hey hi whats im ive
+        u get got take took go went going follow up out one thing know think thinking want wanted need looking
+        considering based between since after passed amount not no yet already way put ask asked brought"""
     )
 )
 """Words that belong to the asking, not to the fact."""
@@ -33,34 +33,6 @@ _WEAK = frozenset(
 )
 """Words that say little about which fact is meant."""
 _WEAK_WEIGHT = 0.35
-
-_MEASURES = frozenset(("number", "money", "duration", "data", "data rate", "length", "mass", "volume", "share"))
-_MONEY = frozenset(("money", "number"))
-_ANY = _MEASURES | {"date", "time", "code", "ordinal"}
-_EXPECTATIONS = [
-    (re.compile(rf"\b(?:{pattern})\b"), frozenset(dimensions))
-    for pattern, dimensions in (
-        (r"how many", {"number"}),
-        (r"how (?:long|much time|old|often)", {"duration", "number", "length"}),
-        (r"how much\b.*\b(?:money|spen[dt]|costs?|pa(?:y|id)|earn\w*|made|saved?|worth|owe|charged?|raised?)", _MONEY),
-        (r"how (?:far|tall|high|wide|deep)", {"length", "number", "duration"}),
-        (r"how (?:much|big|large|heavy|fast)", _MEASURES),
-        (r"(?:what|which) time", {"time", "number", "duration"}),
-        (r"^\W*(?:\w+\W+)?when(?:'?s| (?:is|are|was|were|do|does|did|am|will))|me when|(?:what|which) (?:date|day|year)|deadline|birthday|date",
-         {"date", "time", "ordinal"}),
-        (r"^\W*(?:who|where|why|how (?:did|do|was))|name|called|order (?:of|in)|first(?=,| among)", set[str]()),
-        (r"number of|count", {"number"}),
-        (r"version|port|code|id|pin|ip|hash|number|reference", {"number", "code"}),
-        (r"budget|price|cost|fee|rent|salary|bill|deposit|invoice|fare|premium", _MONEY),
-        (r"percent\w*|coverage|accuracy|discount|uptime", {"share", "number", "money"}),
-        (r"latency|timeout|ttl|duration|delay|interval|expiry|retention|period|age|time",
-         {"duration", "number", "time", "date"}),
-        (r"total|amount|size|rate|limit|quota|score|weight|height|distance|speed|balance|figure|dose|dosage"
-         r"|volume|value|usage|traffic|mileage|threshold|capacity|throughput|temperature|target|goal", _MEASURES),
-    )
-]  # fmt: skip
-"""The first pattern that the question matches gives the dimensions of the values that can answer it."""
-_COUNTED = re.compile(r"how many (?:more |total |different )?(\w+)")
 
 
 @dataclass(frozen=True)
@@ -81,8 +53,8 @@ class Question:
     speaker: Speaker | None
     is_aside: bool
     """It is a small part of a message that tells much else."""
-    carries_facts: bool
-    """The message itself gives figures on the question's subject, as a word problem does."""
+    carries_facts: float
+    """The share of its subject on which the message itself gives figures, as a word problem does."""
     given: tuple[Quantity, ...]
     """The values that the question itself holds, which therefore cannot be its answer."""
 
@@ -121,7 +93,7 @@ class Question:
         return [
             found
             for found in quantities(text)
-            if found.dimension in (self.dimensions or _ANY)
+            if (not self.dimensions or found.dimension in self.dimensions)
             and not any(found.matches(own) and found.dimension == own.dimension for own in self.given)
         ]
 
@@ -143,7 +115,9 @@ def read_question(ask: Ask, odds: Odds) -> Question:
         named = {term.stem: term for term in _terms(focus[0], 2.0)}
         terms = {key: Term(term.word, key, term.weight / 2) for key, term in terms.items()} | named
     wordings = [focus[0] if focus else ask.sentence, *([text] if bare else [])]
-    dimensions = next((found for each in wordings if (found := _expected(each)) is not None), frozenset[str]())
+    dimensions = next(
+        (found for each in wordings if (found := expected_dimensions(each)) is not None), frozenset[str]()
+    )
     return Question(
         text,
         odds,
@@ -151,16 +125,17 @@ def read_question(ask: Ask, odds: Odds) -> Question:
         dimensions,
         _speaker(text),
         is_aside=sum(map(len, ask.context)) > 120,
-        carries_facts=_carries_facts(ask, own),
+        carries_facts=_carried_share(ask, own),
         given=tuple(quantities(text)),
     )
 
 
-def _carries_facts(ask: Ask, terms: list[Term]) -> bool:
+def _carried_share(ask: Ask, terms: list[Term]) -> float:
     if any(phrase.search(ask.sentence) for phrase in (wording.FOCUS, wording.OWN_PAST)):
-        return False
+        return 0.0
     subject = {term.stem for term in terms if term.weight == 1}
-    return any(not subject.isdisjoint(stems(each)) and quantities(each) for each in ask.context[-4:])
+    with_figures = " ".join(each for each in ask.context[-4:] if quantities(each))
+    return len(subject.intersection(stems(with_figures))) / max(len(subject), 1)
 
 
 def _speaker(text: str) -> Speaker | None:
@@ -176,13 +151,3 @@ def _terms(text: str, weight: float = 1.0) -> list[Term]:
         for word in words(text)
         if (root := stem(word)) and word not in _ASKING and "'t" not in word
     ]
-
-
-def _expected(text: str) -> frozenset[str] | None:
-    text = text.lower()
-    if (counted := _COUNTED.search(text)) and counted[1] in UNITS:
-        unit = UNITS[counted[1]]
-        # The days between two things are worked out from their dates.
-        dates = ("date",) if unit.dimension == "duration" and wording.ELAPSED_TIME.search(text) else ()
-        return frozenset(("number", unit.dimension, *dates))
-    return next((dimensions for pattern, dimensions in _EXPECTATIONS if pattern.search(text)), None)

@@ -1,6 +1,5 @@
 """Finds the passages that may hold a question's fact: by words first, and by meaning only for a shortlist."""
 
-import math
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -18,15 +17,14 @@ from .asks import Ask, asks_in
 from .classifier import odds_of
 from .history import History
 from .index import PassageIndex
-from .passage import A_PART, RELATED, Passage, blend
+from .passage import Passage, blend
 from .question import Question
+from .relevance import Scorer
 from .scene import Scene
 
 Mask = NDArray[np.bool_]
 
 _NOT_A_WORD = re.compile(r"(?:\\u[0-9a-f]{4}|\\[nrt]|[^a-z0-9])+")
-_LARGEST_LEAD = 0.3
-"""Meaning does not make up for more overlap than this, so passages further behind get no embedding."""
 _PLAIN_MATCH = 0.42
 """With no passage this relevant, the fact may be in quite other words, and the shortlist is widened."""
 _WIDENED = 24
@@ -59,15 +57,7 @@ class Retrieval:
     def __init__(self, question: Question, answer: Answer, scene: Scene, history: History, embedder: Embedder) -> None:
         self._question, self._answer, self._scene, self._history = question, answer, scene, history
         self._embedder = embedder
-        self._asked, *words = embedder.embed([question.text, *(term.word for term in question.terms)])
-        # A word weighs by how rare it is in this conversation and by how much of the question's meaning it carries.
-        weights = [
-            term.weight * history.index.rarity(term.stem) * max(float(word @ self._asked), 0.1)
-            for term, word in zip(question.terms, words, strict=True)
-        ]
-        self._weights = np.array(weights, np.float32) / (sum(weights) or 1)
-        # Of two passages that fit alike, one among the few in the prompt is likelier than one among the many outside.
-        self._head_start = 0.03 * math.log(2 + len(scene.seen) / (int(scene.seen.sum()) + 3))
+        self._scorer = Scorer(question, answer, scene, history.index, embedder)
         self._results = _flat(" ".join(text for place, text in scene.supplied if place == "recalled"))
 
     def here(self) -> list[Passage]:
@@ -75,9 +65,9 @@ class Retrieval:
         supplied = PassageIndex(self._embedder)
         for place, text in self._scene.supplied:
             supplied.add(text, synonyms=place != "window")
-        pools = (self._pool(self._history), _Pool(supplied, self._question, self._weights))
-        passages = self._scored(self._promising(self._gather(*pools, widen=False)))
-        return self._scored(self._gather(*pools, widen=True)) if self._must_widen(passages) else passages
+        pools = (self._pool(self._history), _Pool(supplied, self._question, self._scorer.weights))
+        passages = self._scorer.score(self._scorer.promising(self._gather(*pools, widen=False)))
+        return self._scorer.score(self._gather(*pools, widen=True)) if self._must_widen(passages) else passages
 
     def elsewhere(self, histories: Iterable[tuple[ConversationKey, History]]) -> list[Passage]:
         """From earlier conversations, in the order said."""
@@ -87,20 +77,17 @@ class Retrieval:
             passages += self._said(self._pool(history), history, unseen, key, widen=self._question.odds.recall > 0.5)
 
         def best_of(some: Sequence[Passage], count: int) -> list[Passage]:
-            best = set(sorted(some, key=lambda each: self._promise(each.amends or each))[-count:])
-            return self._scored([each for each in some if each in best])
+            best = set(sorted(some, key=self._scorer.promise)[-count:])
+            return self._scorer.score([each for each in some if each in best])
 
-        found = best_of(self._promising(passages), 16)
+        found = best_of(self._scorer.promising(passages), 16)
         return best_of(passages, _WIDENED) if self._must_widen(found) else found
 
     def _must_widen(self, found: Sequence[Passage]) -> bool:
         return self._question.odds.recall > 0.5 and all(passage.relevance < _PLAIN_MATCH for passage in found)
 
-    def _promise(self, passage: Passage) -> float:
-        return passage.overlap - _doubt(self._question, passage)
-
     def _pool(self, history: History) -> _Pool:
-        return _Pool(history.index, self._question, self._weights, history.spoken()[1])
+        return _Pool(history.index, self._question, self._scorer.weights, history.spoken()[1])
 
     def _gather(self, history: _Pool, supplied: _Pool, *, widen: bool) -> list[Passage]:
         said = self._said(history, self._history, self._scene.seen, None, widen=widen)
@@ -119,6 +106,18 @@ class Retrieval:
     def _said(
         self, pool: _Pool, history: History, seen: Mask, key: ConversationKey | None, *, widen: bool
     ) -> list[Passage]:
+        chosen = self._shortlist(pool, history, seen, widen=widen)
+        passages = {at: self._passage(pool, at, history, seen, key) for at in chosen}
+        passages = {at: each for at, each in passages.items() if each.speaker != "person" or not _only_asks(each.text)}
+        # "Sorry, make that 40" shares no word with the question, and is found by what it follows.
+        for earlier in [each for each in passages.values() if each.speaker == "person" and each.values]:
+            for at in np.flatnonzero(pool.documents == history.person_after(earlier.entry or 0)).tolist()[:2]:
+                if _amends(pool.index.texts[at]) and (amendment := self._passage(pool, at, history, seen, key)).values:
+                    amendment.amends, passages[at] = earlier, amendment
+        return [passages[at] for at in sorted(passages)]
+
+    def _shortlist(self, pool: _Pool, history: History, seen: Mask, *, widen: bool) -> set[int]:
+        """The best few of each speaker and of the prompt, so that the many of one kind cannot crowd out another."""
         question = self._question
         person, assistant, visible = (mask[pool.documents] for mask in (*history.spoken(), seen))
         matching = pool.overlap > 0
@@ -129,31 +128,33 @@ class Retrieval:
             *self._sources(pool, visible),
         }
         if question.has(wording.JOINS_FACTS):
-            for row, weight in zip(pool.matches, self._weights, strict=True):
+            for row, weight in zip(pool.matches, self._scorer.weights, strict=True):
                 chosen.update(pool.best(person & (row > 0.5 * weight) & (weight > 0.08), 2))
+        return chosen
 
-        def passage(at: int) -> Passage:
-            entry, text = int(pool.documents[at]), pool.index.texts[at]
-            source, speaker = history.entries[entry], history.speakers[entry]
-            place: Place = "earlier_conversation" if key else "archive"
-            if seen[entry]:
-                place = "injected" if source.kind == "injected" else "window"
-            elif self._was_returned(text) or (speaker == "person" and self._was_returned(source.message.text, 1)):
-                place = "recalled"
-            matches = (pool.matches[:, at].copy(), pool.message_matches[:, at].copy())
-            found = Passage(text, history.texts[entry], place, *matches, question.values_in(text), speaker)
-            found.turn, found.entry, found.conversation = source.turn, entry, key
-            found.second_hand = speaker == "assistant" and _asks_to_recall(history.person_before(entry))
-            return found
+    def _passage(self, pool: _Pool, at: int, history: History, seen: Mask, key: ConversationKey | None) -> Passage:
+        entry, text = int(pool.documents[at]), pool.index.texts[at]
+        source, speaker = history.entries[entry], history.speakers[entry]
+        place: Place = "earlier_conversation" if key else "archive"
+        if seen[entry]:
+            place = "injected" if source.kind == "injected" else "window"
+        elif self._was_returned(text, 20) or (speaker == "person" and self._was_returned(source.message.text, 1)):
+            place = "recalled"
+        return Passage(
+            text,
+            history.texts[entry],
+            place,
+            pool.matches[:, at].copy(),
+            pool.message_matches[:, at].copy(),
+            self._question.values_in(text),
+            speaker,
+            source.turn,
+            entry,
+            key,
+            second_hand=speaker == "assistant" and _asks_to_recall(history.person_before(entry)),
+        )
 
-        passages = {at: passage(at) for at in chosen if not (person[at] and _only_asks(pool.index.texts[at]))}
-        for earlier in [each for each in passages.values() if each.speaker == "person" and each.values]:
-            for at in np.flatnonzero(pool.documents == history.person_after(earlier.entry or 0)).tolist()[:2]:
-                if _amends(pool.index.texts[at]) and (amendment := passage(at)).values:
-                    amendment.amends, passages[at] = earlier, amendment
-        return [passages[at] for at in sorted(passages)]
-
-    def _was_returned(self, text: str, least: int = 20) -> bool:
+    def _was_returned(self, text: str, least: int) -> bool:
         """Whether a search of this turn quoted the text. A few characters can be there by chance."""
         flat = _flat(text) if len(text) <= len(self._results) + 100 else ""
         return len(flat.strip()) >= least and flat in self._results
@@ -163,72 +164,6 @@ class Retrieval:
         news = self._answer.news
         shared = pool.index.count(news) + 2 * pool.index.count(root for root in news if root[0].isdigit())
         return pool.best(visible & (shared >= min(max(len(news), 1), 3)), 2, 0.1 * shared)
-
-    def _promising(self, passages: Sequence[Passage]) -> list[Passage]:
-        """Those worth an embedding."""
-        question = self._question
-        promise = {each: self._promise(each) for each in passages}
-        leader = max(passages, key=promise.__getitem__, default=None)
-
-        def is_promising(passage: Passage) -> bool:
-            if passage.amends:
-                return passage.amends in promise and is_promising(passage.amends)
-            if passage.in_prompt and self._answer.drawn_from(passage) > 0.6:
-                return True
-            if leader is None or promise[passage] < 0.1:
-                return False
-            may_correct = passage.speaker == "person" and wording.CORRECTS.search(passage.text)
-            return (
-                promise[passage] >= promise[leader] - _LARGEST_LEAD
-                or (promise[passage] >= 0.3 and (passage.in_prompt or bool(may_correct)))
-                or (question.has(wording.JOINS_FACTS) and passage.adds_to([leader]) >= A_PART)
-                or (question.has(wording.GATHERS_FACTS) and passage.speaker == leader.speaker)
-            )
-
-        return [each for each in passages if is_promising(each)]
-
-    def _scored(self, passages: list[Passage]) -> list[Passage]:
-        for passage, vector in zip(passages, self._embedder.embed([each.text for each in passages]), strict=True):
-            passage.vector = vector
-            passage.relevance = 0.55 * float(self._asked @ vector) + 0.45 * passage.overlap
-            passage.relevance -= _doubt(self._question, passage)
-            if passage.amends and passage.amends.relevance >= RELATED:
-                passage.relevance = max(passage.relevance, passage.amends.relevance)
-            passage.standing = passage.relevance + self._testimony(passage)
-        return passages
-
-    def _testimony(self, passage: Passage) -> float:
-        """An agent that answers has usually taken the answer from its prompt."""
-        drawn = self._answer.drawn_from(passage)
-        if not passage.in_prompt or self._answer.admits:
-            return 0.08 * drawn
-        # Its own long replies hold so many words and values that a match with one means less.
-        if passage.speaker == "assistant" and self._question.speaker == "person":
-            return 0.15 * drawn
-        fits = min(max((passage.relevance - RELATED) / 0.15, 0), 1) * bool(
-            passage.values or not self._question.dimensions
-        )
-        return 0.25 * drawn + max(self._head_start * fits, 0.02)
-
-
-def _doubt(question: Question, passage: Passage) -> float:
-    """What speaks against a passage, however close its topic."""
-    doubt = 0.1 * passage.second_hand
-    if question.dimensions:
-        doubt += 0.12 * (0.9 - max((question.fit(value, passage.text) for value in passage.values), default=0.0))
-    if passage.speaker is None:
-        doubt += 0.05
-    elif question.speaker not in (None, passage.speaker):
-        doubt += 0.3 if question.speaker == "person" and question.has(wording.QUOTES_PERSON) else 0.15
-    # A puzzle about other people can share the question's words and have numbers too.
-    is_puzzle = passage.speaker == "person" and passage.message.endswith("?") and len(passage.message) < 1000
-    if is_puzzle and question.has(wording.FIRST_PERSON) and not wording.FIRST_PERSON.search(passage.message):
-        doubt += 0.1
-    if not passage.values:
-        # A question can mention a fact in passing, but neither it nor a statement in the very words that ask for it.
-        asks = passage.text.endswith("?")
-        doubt += 0.7 if question.adds(passage.text) <= 2 * asks else asks * (0.2 if question.dimensions else 0.1)
-    return doubt
 
 
 def _only_asks(text: str) -> bool:
