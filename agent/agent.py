@@ -14,7 +14,7 @@ from ..memory.embedding import Embedder
 from ..memory.errors import PagefaultError
 from ..memory.messages import Message
 from ..memory.policies import MessageWindow, TokenBudget, WindowPolicy
-from ..memory.rankers import DEFAULT_RANKER
+from ..memory.rankers import DEFAULT_RANKER, make_ranker
 from ..memory.text import well_formed
 from ..memory.tokens import schema_tokens
 from ..tracing.conversation import Block, ConversationKey
@@ -25,6 +25,9 @@ from .context import MainContext
 from .defaults import Event, Habit
 from .embeddings import StoredEmbedder, chosen_embedder
 from .endpoint import ContextOverflow
+from .library.loop import Host
+from .library.skills import Skills
+from .library.workflows import Workflows
 from .memory_tools import MemoryTools
 from .model import Model
 from .passages import passages
@@ -47,6 +50,8 @@ class Tiers(NamedTuple):
 
 class Agent:
     """A MemGPT agent. Its methods may be called from any thread, and take turns. docs/agent.md explains each setting.
+
+    `skills` and `workflows` are its memory of how to do things. They cost nothing until they are given a task.
 
     Args:
         name: Keeps the memory on disk, and resumes it. Without a name it lasts as long as the object.
@@ -87,10 +92,12 @@ class Agent:
         db: Path | str | None = None,
         tracer: Tracer | None = None,
     ) -> None:
+        self.name = name
         self.model = model if isinstance(model, Model) else Model(model, habit=habit)
         self.window = MessageWindow(window) if isinstance(window, int) else window or TokenBudget()
         self._max_rounds = max_rounds
         self._lock = threading.RLock()
+        tools = list(tools)
         blocks = _first_blocks(core or {}, block_limit)
         embedder = chosen_embedder(embedder)
         with ExitStack() as opened:
@@ -112,6 +119,11 @@ class Agent:
             self._toolbox = Toolbox([*memory_tools, *tools])
             self._context.count_tools(schema_tokens(map(json_text, self._toolbox.definitions)))
             self._context.answer_open_calls()
+            host = Host(
+                self.model, self.trace, storage, self._context, lambda: make_ranker(ranker, vectors), self._lock
+            )
+            self.skills = Skills(host)
+            self.workflows = Workflows(host, Toolbox(tools))
             self._opened = opened.pop_all()
 
     def send(self, text: str) -> str:

@@ -30,6 +30,7 @@ MIGRATIONS = (
     );
     CREATE INDEX passages_by_message ON passages (message, shelf);
     CREATE TABLE vectors (model TEXT, digest BLOB, vector BLOB NOT NULL, PRIMARY KEY (model, digest));
+    CREATE TABLE library (kind TEXT, name TEXT, item BLOB NOT NULL, PRIMARY KEY (kind, name));
     """,
 )
 """The format's version is the number of these that have run. Add to the end, and change none."""
@@ -170,6 +171,17 @@ class Storage:
         with self.transaction():
             for digest, vector in vectors.items():
                 self._run("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", model, digest, vector)
+
+    def library(self, kind: str, shape: type[Value]) -> list[Value]:
+        rows = self._run("SELECT item FROM library WHERE kind = ? ORDER BY rowid", kind)
+        return [msgspec.json.decode(item, type=shape) for [item] in rows]
+
+    def put_in_library(self, kind: str, name: str, item: object) -> None:
+        query = "INSERT INTO library VALUES (?1, ?2, ?3) ON CONFLICT (kind, name) DO UPDATE SET item = ?3"
+        self._run(query, kind, name, msgspec.json.encode(item))
+
+    def drop_from_library(self, kind: str, name: str) -> None:
+        self._run("DELETE FROM library WHERE kind = ? AND name = ?", kind, name)
 
     def _run(self, query: str, *values: object) -> list[Any]:
         with self._explained():

@@ -25,6 +25,14 @@ class Outcome(NamedTuple):
     failed: bool
     heartbeat: bool
     """Whether the model asked to run again."""
+    value: Any = None
+    """The result as JSON values."""
+
+    @classmethod
+    def of(cls, result: object, heartbeat: bool = False) -> "Outcome":
+        text = well_formed(as_text({"status": "OK"} if result is None else result))
+        value = None if result is None else text if isinstance(result, str) else msgspec.json.decode(text)
+        return cls(text, False, heartbeat, value)
 
 
 def error_text(problem: str) -> str:
@@ -52,12 +60,23 @@ class Tool:
         if definitions:
             self.parameters["$defs"] = definitions
 
-    def __call__(self, arguments: object) -> object:
+    def definition(self, **more: Any) -> dict[str, Any]:
+        """As the model is shown it. `more` are the schemas of further required parameters."""
+        parameters = self.parameters | {
+            "properties": self.parameters["properties"] | more,
+            "required": [*self.parameters["required"], *more],
+        }
+        function = {"name": self.name, "description": self.description, "parameters": parameters}
+        return {"type": "function", "function": function}
+
+    def checked(self, arguments: object) -> dict[str, Any]:
         try:
-            checked = msgspec.convert(arguments, self._arguments, strict=False)
+            return msgspec.structs.asdict(msgspec.convert(arguments, self._arguments, strict=False))
         except msgspec.ValidationError as error:
             raise ToolError(f"bad arguments for {self.name}: {error}") from error
-        return self._function(**msgspec.structs.asdict(checked))
+
+    def __call__(self, arguments: object) -> object:
+        return self._function(**self.checked(arguments))
 
 
 def _fields(function: Callable[..., object]) -> list[Any]:
@@ -79,7 +98,7 @@ class Toolbox:
         for tool in map(Tool, functions):
             if self.tools.setdefault(tool.name, tool) is not tool:
                 raise PagefaultError(f"two tools are named {tool.name}")
-        self.definitions = [_definition(tool) for tool in self.tools.values()]
+        self.definitions = [tool.definition(**{HEARTBEAT: {"type": "boolean"}}) for tool in self.tools.values()]
 
     def run(self, trace: ConversationTrace, call: ToolCall) -> Outcome:
         """A `PagefaultError`, such as a full disk, is for the person to read, and passes through."""
@@ -98,21 +117,14 @@ class Toolbox:
     def _attempt(self, call: ToolCall) -> Outcome:
         if call.name not in self.tools:
             raise ToolError(f"there is no tool named {call.name}; the tools are {', '.join(self.tools)}")
-        try:
-            arguments = msgspec.json.decode(call.arguments, type=dict[str, Any])
-        except msgspec.DecodeError as error:
-            raise ToolError(f"the arguments must be one JSON object: {error}") from error
-        heartbeat = str(arguments.pop(HEARTBEAT, False)).lower() == "true"
-        result = self.tools[call.name](arguments)
-        return Outcome(well_formed(as_text({"status": "OK"} if result is None else result)), False, heartbeat)
+        arguments, heartbeat = read_arguments(call)
+        return Outcome.of(self.tools[call.name](arguments), heartbeat)
 
 
-def _definition(tool: Tool) -> dict[str, Any]:
-    parameters = tool.parameters | {
-        "properties": tool.parameters["properties"] | {HEARTBEAT: {"type": "boolean"}},
-        "required": [*tool.parameters["required"], HEARTBEAT],
-    }
-    return {
-        "type": "function",
-        "function": {"name": tool.name, "description": tool.description, "parameters": parameters},
-    }
+def read_arguments(call: ToolCall) -> tuple[dict[str, Any], bool]:
+    """The tool's own arguments, and whether the model asked for a heartbeat."""
+    try:
+        arguments = msgspec.json.decode(call.arguments, type=dict[str, Any])
+    except msgspec.DecodeError as error:
+        raise ToolError(f"the arguments must be one JSON object: {error}") from error
+    return arguments, str(arguments.pop(HEARTBEAT, False)).lower() == "true"

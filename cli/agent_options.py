@@ -39,10 +39,11 @@ def sizes(_context: click.Context, _option: click.Parameter, text: str | None) -
 _SHARE = click.FloatRange(0, 1, min_open=True)
 _BUDGET = TokenBudget()
 
+model_name = click.option(
+    "--model", help=f"The model to ask for.  [default: {defaults.MODEL}; with no key or URL, the stand-in]"
+)
 model = together(
-    click.option(
-        "--model", help=f"The model to ask for.  [default: {defaults.MODEL}; with no key or URL, the stand-in]"
-    ),
+    model_name,
     click.option(
         "--habit",
         type=click.Choice(defaults.HABITS, case_sensitive=False),
@@ -71,15 +72,18 @@ window = together(
     click.option("--flush-at", type=_SHARE, default=_BUDGET.flush_at, help="The share at which to evict."),
     click.option("--evict-share", type=_SHARE, default=_BUDGET.evict_share, help="The share that is then evicted."),
 )
+tracing = together(
+    click.option("--user", help="The user id in traces."),
+    click.option("--service", default=defaults.SERVICE, help="The service name in traces."),
+    options.db,
+)
 agent = together(
     click.option("--agent", "name", metavar="NAME", help="Keep the memory under this name, and resume it."),
     window,
     model,
     search,
     click.option("--max-rounds", type=click.IntRange(1), default=defaults.MAX_ROUNDS, help="Tool rounds in a turn."),
-    click.option("--user", help="The user id in traces."),
-    click.option("--service", default=defaults.SERVICE, help="The service name in traces."),
-    options.db,
+    tracing,
 )
 
 

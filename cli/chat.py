@@ -106,5 +106,8 @@ def _show_tiers(agent: Agent) -> None:
     table.add_row("summary", plain(tiers.summary) or "(none)")
     table.add_row("window", plain("\n".join(archived_text(message)[:200] for message in tiers.window)) or "(empty)")
     table.add_row("archive", f"{len(tiers.archive):,} passages")
+    for title, library in (("skills", agent.skills), ("workflows", agent.workflows)):
+        if names := [item.name for item in library.stored()]:
+            table.add_row(title, plain(", ".join(names)))
     table.add_row("prompt", f"{tiers.tokens:,} tokens")
     out.print(table)

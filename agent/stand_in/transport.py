@@ -16,6 +16,7 @@ from ...memory.tokens import message_tokens, schema_tokens
 from ...tracing.emit.content import json_text
 from ...tracing.names import STAND_IN_MODEL
 from ..defaults import HABITS, Habit
+from . import library
 from .rules import respond
 from .scene import Scene
 
@@ -34,9 +35,13 @@ def client_for(handler: Callable[[httpx2.Request], httpx2.Response]) -> openai.O
 
 def _answer(habit: Habit, request: httpx2.Request) -> httpx2.Response:
     body = json.loads(request.content)
+    return completion(body, stand_in_answer(body, habit))
+
+
+def stand_in_answer(body: dict[str, Any], habit: Habit = "searches-well") -> Message:
     offered = body.get("tools", ()) if body.get("tool_choice") != "none" else ()
-    scene = Scene(prompt_of(body), frozenset(tool["function"]["name"] for tool in offered))
-    return completion(body, respond(scene, habit))
+    prompt, tools = prompt_of(body), [tool["function"] for tool in offered]
+    return library.respond(prompt, tools) or respond(Scene(prompt, frozenset(tool["name"] for tool in tools)), habit)
 
 
 def prompt_of(body: dict[str, Any]) -> list[Message]:

@@ -43,6 +43,18 @@ def test_an_agent_that_searches_well_raises_no_error(samples, id):
     assert [found.message for found in samples[id].diagnosis.findings if KINDS[found.kind].severity == "error"] == []
 
 
+@pytest.mark.parametrize(
+    ("id", "found"),
+    [
+        ("skills-scripted-code", [("vacuous_test", 4)]),
+        ("workflows-learnt", []),
+        ("workflows-tool-changed", [("stale_workflow", 1)]),
+    ],
+)
+def test_library_findings(samples, id, found):
+    assert [(finding.kind, finding.turn) for finding in samples[id].diagnosis.findings] == found
+
+
 def events(sample, kind):
     return [event for event in sample.conversation.events if isinstance(event, kind)]
 
@@ -55,9 +67,10 @@ def test_events(samples):
     assert len(events(samples["festival-token-budget"], Summary)) >= 2
 
 
-def test_the_recorder_still_gives_the_committed_conversations(samples, tmp_path):
-    fresh, _ = load_conversations([record.record("support-desk", tmp_path)])
-    assert len(fresh) == 4
+@pytest.mark.parametrize(("service", "count"), [("support-desk", 4), ("scripted-coder", 1), ("quote-desk", 2)])
+def test_the_recorder_still_gives_the_committed_conversations(samples, tmp_path, service, count):
+    fresh, _ = load_conversations([record.record(service, tmp_path)])
+    assert len(fresh) == count
     for conversation in fresh:
         committed = samples[conversation.key.id].conversation
         assert [turn.answer for turn in conversation.turns] == [turn.answer for turn in committed.turns]

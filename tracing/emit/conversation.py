@@ -22,9 +22,14 @@ class ConversationTrace:
         self._turn_name = f"{names.INVOKE_AGENT} {agent}" if agent else names.INVOKE_AGENT
         self._settings, self._session = settings, session
 
-    def turn(self, message: str | None = None, *, trigger: str = USER_MESSAGE) -> TurnStep:
-        """All that the agent does about a person's message, or about a `login`, `upload`, `timer` or `system_alert`."""
-        attributes = {names.OPERATION: names.INVOKE_AGENT, names.TRIGGER: trigger, **self._settings}
+    def turn(self, message: str | None = None, *, trigger: str = USER_MESSAGE, windowed: bool = True) -> TurnStep:
+        """All that the agent does about a person's message, or about a `login`, `upload`, `timer` or `system_alert`.
+
+        A turn that is not `windowed` sends the conversation to no model, and so says nothing of the window's size.
+        """
+        attributes: Attributes = {names.OPERATION: names.INVOKE_AGENT, names.TRIGGER: trigger, **self._settings}
+        if not windowed:
+            attributes |= dict.fromkeys((names.WINDOW_MESSAGES, names.WINDOW_TOKENS, names.WARN_TOKENS))
         step = TurnStep(self._session, self._turn_name, attributes)
         if message is not None:
             step.content(lambda: {names.INPUT_MESSAGES: messages_json([Message("user", message)])})
