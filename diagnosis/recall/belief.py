@@ -19,7 +19,7 @@ _ESSAY = 700
 def is_recall(question: Question, answer: Answer, scene: Scene, fact: Fact) -> float:
     """The probability that the question needs this fact."""
     source, relevance = fact.source, max(copy.relevance for copy in fact.copies)
-    stated = _how_plainly_stated(question, source)
+    stated = _how_plainly_stated(question, answer, source)
     prior = min(max(question.odds.recall + question.odds.lookup * stated, 0.01), 0.97)
     score = math.log(prior / (1 - prior)) + 9 * (min(relevance, 0.7 if stated > 0.5 else 0.58) - 0.42)
     score += 1.5 * answer.admits + 2.0 * scene.search_surprise
@@ -38,9 +38,9 @@ def _comes_from_other_tool(answer: Answer, scene: Scene) -> bool:
     return scene.used_other_tool and any(answer.news.intersection(stems(text)) for text in results)
 
 
-def _how_plainly_stated(question: Question, source: Passage) -> float:
+def _how_plainly_stated(question: Question, answer: Answer, source: Passage) -> float:
     """ "What port is the gateway on?" is a recall question if the person said which, and general knowledge if not."""
-    if source.speaker == "assistant" or source.place == "core":
+    if source.speaker == "assistant" or (source.place == "core" and answer.drawn_from(source) < 1):
         return 0.15
     if question.dimensions:
         return 0.7 if any(question.fit(value, source.text) > 0.5 for value in source.values) else 0.1

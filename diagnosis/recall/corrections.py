@@ -81,7 +81,7 @@ def _corrects(new: Passage, old: Passage, question: Question) -> bool:
     if says_so:
         is_named = any(question.is_about(a, old.text) and question.is_about(b, new.text) for a, b in pairs)
         is_close = new.keeps(old) >= 0.65 and new.relevance >= old.relevance - 0.25
-        return new.likeness(old) >= 0.35 and (is_close or (is_named and new.keeps(old) >= 0.6))
+        return new.likeness(old) >= 0.35 and (is_close or (is_named and new.keeps(old) >= 0.5))
     # A plain second statement replaces the first only if it is about the very same thing.
     return (
         old.speaker == "person"

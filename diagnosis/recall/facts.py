@@ -1,5 +1,6 @@
 """Chooses the passages that hold a question's facts, and finds every copy of each."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -43,21 +44,23 @@ def choose(question: Question, answer: Answer, passages: Sequence[Passage]) -> l
         chosen = _with_other_parts(answer, chosen[0], others)
     if question.has(wording.GATHERS_FACTS):
         for each in others:
-            is_close = each.values and each.relevance >= max(RELATED, chosen[0].relevance - 0.1)
-            if is_close and len(chosen) < _MOST_FACTS and not any(restates(each, one, question) for one in chosen):
+            best = chosen[0].relevance
+            is_close = each.relevance >= (max(RELATED, best - 0.1) if each.values else max(0.45, best - 0.05))
+            if is_close and len(chosen) < _MOST_FACTS and not any(_overlaps(each, one, question) for one in chosen):
                 chosen.append(each)
     return chosen
+
+
+def _overlaps(passage: Passage, other: Passage, question: Question) -> bool:
+    return restates(passage, other, question) or (passage.message == other.message and not passage.values)
 
 
 def _with_other_parts(answer: Answer, best: Passage, others: Sequence[Passage]) -> list[Passage]:
     at_hand = [each for each in others if each.in_prompt and not answer.admits]
     # An answer taken whole from the prompt shows that the question had no further part outside it.
     is_settled = best.in_prompt and answer.drawn_from(best) == 1 and len(answer.claims) < 2
-    possible = [
-        each
-        for each in others
-        if each.relevance >= (0.5 if each.in_prompt else 0.8) * RELATED and (each.in_prompt or not is_settled)
-    ]
+    least_outside = math.inf if is_settled else max(0.8 * RELATED, 0.4 * best.relevance)
+    possible = [each for each in others if each.relevance >= (0.5 * RELATED if each.in_prompt else least_outside)]
     chosen = [best]
     while len(chosen) < _MOST_FACTS and (parts := [each for each in possible if each.adds_to(chosen) >= A_PART]):
         chosen.append(max(parts, key=lambda each: each.standing + each.adds_to(chosen) + 0.1 * (each in at_hand)))
