@@ -12,7 +12,7 @@ from .asks import Ask, asks_in, prose_of
 from .classifier import check_embedder, odds_of
 from .history import Histories, History
 from .language import is_foreign
-from .question import Question, read_question
+from .question import Question, asks_for_figure, read_question
 from .retrieval import Retrieval
 from .reviewer import Reviewer
 from .scene import Activity, Scene, scene_of
@@ -21,8 +21,8 @@ from .verdict import decide
 
 _UNLIKELY = 0.92
 """A question that is this likely to be of another kind is dropped."""
-_VERY_UNLIKELY = 0.98
-"""The same, where the agent itself went looking in its memory or said that it did not know."""
+_VERY_UNLIKELY = 0.985
+"""The same, where it asks for a figure, or the agent went looking in its memory or said that it did not know."""
 _MOST_ASKS = 12
 _CONVINCING = 0.6
 """The relevance at which the person's own words here spare a look at their earlier conversations."""
@@ -60,7 +60,8 @@ class RecallJudge:
                 tried = activity().search_surprise(turn.number) > 0.5 or wording.ADMITS.search(
                     (turn.answer or "")[:200]
                 )
-                if question := self._likeliest(asks, _VERY_UNLIKELY if tried else _UNLIKELY):
+                unlikely = _VERY_UNLIKELY if tried or asks_for_figure(asks[-1]) else _UNLIKELY
+                if question := self._likeliest(asks, unlikely):
                     scene = scene_of(conversation, turn, turn.question, activity())
                     recalls += filter(None, [self._verdict(question, scene, earlier)])
         return recalls
@@ -77,6 +78,7 @@ class RecallJudge:
     def _verdict(
         self, question: Question, scene: Scene, earlier: Callable[[], Sequence[Conversation]]
     ) -> Recall | None:
+        question = question.answered_with(scene.turn.answer or "")
         answer = Answer(question, scene.turn.answer)
         with self._histories.borrow(scene.conversation, scene.question) as history:
             retrieval = Retrieval(question, answer, scene, history, self._embedder)

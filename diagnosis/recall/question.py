@@ -1,7 +1,7 @@
 """What a recall question asks for: its topic, the kind of value that answers it, and who is likely to have said it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Literal
 
@@ -53,6 +53,7 @@ class Question:
     speaker: Speaker | None
     is_aside: bool
     """It is a small part of a message that tells much else."""
+    asks_for_figure: bool
     carries_facts: float
     """The share of its subject on which the message itself gives figures, as a word problem does."""
     given: tuple[Quantity, ...]
@@ -65,6 +66,13 @@ class Question:
     def adds(self, text: str) -> int:
         """How many words of substance the text has beyond the question's own."""
         return len({term.stem for term in _terms(text)} - self.stems)
+
+    def answered_with(self, answer: str) -> "Question":
+        """The kind of value that the agent gave is expected too: "retention" can be a period or a percentage."""
+        offered = quantities(answer[:300])
+        if not self.dimensions or not offered or self.values_in(answer[:300]):
+            return self
+        return replace(self, dimensions=self.dimensions | {offered[0].dimension}) if offered[0].unit else self
 
     def has(self, phrase: re.Pattern[str]) -> bool:
         return _found(phrase, self.text)
@@ -103,6 +111,12 @@ def _found(phrase: re.Pattern[str], text: str) -> bool:
     return phrase.search(text) is not None
 
 
+def asks_for_figure(ask: Ask) -> bool:
+    """A question on its own for one thing's figure. Whatever its grammar, the person may have stated that figure."""
+    is_plain = not ask.context and not wording.GENERAL_OR_FUTURE.search(ask.sentence)
+    return is_plain and len(_terms(ask.sentence)) > 1 and bool(expected_dimensions(ask.sentence))
+
+
 def read_question(ask: Ask, odds: Odds) -> Question:
     own = _terms(ask.sentence)
     bare = sum(term.weight for term in own) < 1
@@ -125,6 +139,7 @@ def read_question(ask: Ask, odds: Odds) -> Question:
         dimensions,
         _speaker(text),
         is_aside=sum(map(len, ask.context)) > 120,
+        asks_for_figure=asks_for_figure(ask),
         carries_facts=_carried_share(ask, own),
         given=tuple(quantities(text)),
     )

@@ -176,7 +176,7 @@ def _amends(text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _asks_to_recall(text: str) -> bool:
-    return any(odds_of(Ask(ask.sentence, ())).other < 0.35 for ask in asks_in(text))
+    return any(odds_of(Ask(ask.sentence, ())).other < 0.5 for ask in asks_in(text))
 
 
 def _flat(text: str) -> str:

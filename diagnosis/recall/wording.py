@@ -44,6 +44,10 @@ FOCUS = _pattern(
 )
 """In "Do we qualify, given our traffic?", the clause that names the fact."""
 YES_OR_NO = _pattern(r"^\W*(?:did|do|does|have|has|had|was|were|is|are|am|can|could|will|would|should|why)\b")
+GENERAL_OR_FUTURE = _any_of(
+    r"should|could|would|will|can|need|usual\w*|typical\w*|normal\w*|general\w*|default|best|good|ideal|you|your|an?"
+)
+"""It asks for advice, or about things in general, and not how one thing is."""
 
 # What a question does with its facts.
 
