@@ -98,7 +98,7 @@ def _definitions(source: str) -> list[ast.stmt]:
             # What cannot be written out again, nested in a function, is refused here and not halfway through a check.
             ast.parse(ast.unparse(ast.If(ast.Constant(True), [*tree.body, ast.Pass()], [])))
     except SyntaxError as error:
-        raise Rejected(f"it is not valid Python: {error.msg} (line {error.lineno})") from None
+        raise Rejected(f"it is not valid Python: line {error.lineno}: {error.msg}") from None
     except (ValueError, RecursionError, MemoryError):
         raise Rejected("it is not valid Python, or is nested too deeply") from None
     return tree.body
