@@ -82,7 +82,7 @@ def _lacks_operands(
     question: Question, claim: Quantity, value: Quantity, facts: Sequence[Passage], peers: Sequence[Passage]
 ) -> bool:
     """Whether the claim may rest on more than the numbers that we found."""
-    if len(facts) > 1 and not all(fact.values for fact in facts):
+    if (len(facts) > 1 and not all(fact.values for fact in facts)) or (peers and claim.unit and not value.unit):
         return True
     combines = (wording.JOINS_FACTS, wording.GATHERS_FACTS, wording.CALCULATES)
     if any(map(question.has, combines)) and (peers or np.max([each.message_matches for each in facts], 0).sum() < 0.7):
@@ -133,7 +133,8 @@ def _other_name(question: Question, answer: Answer, facts: Sequence[Passage], te
     offered = [name for name in wording.NAME.findall(answer.text) if set(stems(name)) - known - question.stems]
     stated = [name for name in wording.NAME.findall(facts[0].text) if set(stems(name)) - question.stems]
     taken = len(answer.news & known) >= min(len(answer.news), 3)
-    if offered and stated and len(facts) == 1 and not taken and answer.news.isdisjoint(stems(" ".join(stated))):
+    is_sure = len(facts) == 1 and facts[0].relevance >= 0.35
+    if offered and stated and is_sure and not taken and answer.news.isdisjoint(stems(" ".join(stated))):
         return Contradiction(offered[0], stated[0], 0.7)
     return None
 

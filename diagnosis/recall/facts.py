@@ -44,21 +44,31 @@ def choose(question: Question, answer: Answer, passages: Sequence[Passage]) -> l
         chosen = _with_other_parts(answer, chosen[0], others)
     if question.has(wording.GATHERS_FACTS):
         for each in others:
-            best = chosen[0].relevance
-            is_close = each.relevance >= (max(RELATED, best - 0.1) if each.values else max(0.45, best - 0.05))
-            if is_close and len(chosen) < _MOST_FACTS and not any(_overlaps(each, one, question) for one in chosen):
+            if len(chosen) < _MOST_FACTS and _is_one_more(each, chosen, question, answer):
                 chosen.append(each)
     return chosen
 
 
-def _overlaps(passage: Passage, other: Passage, question: Question) -> bool:
-    return restates(passage, other, question) or (passage.message == other.message and not passage.values)
+def _is_one_more(passage: Passage, chosen: Sequence[Passage], question: Question, answer: Answer) -> bool:
+    """Whether it is a further item of the kind that the question gathers."""
+    best = chosen[0]
+    if any(
+        restates(passage, each, question) or (passage.message == each.message and not passage.values) for each in chosen
+    ):
+        return False
+    if not (passage.values and question.dimensions):
+        return passage.relevance >= max(0.45, best.relevance - 0.05)
+    counted = [{value.counts for value in each.values} - {None} for each in (passage, best)]
+    counts_something_else = all(counted) and counted[0].isdisjoint(counted[1])
+    if counts_something_else and not passage.in_prompt and not answer.admits:
+        return False
+    return passage.relevance >= max(RELATED, best.relevance - 0.1)
 
 
 def _with_other_parts(answer: Answer, best: Passage, others: Sequence[Passage]) -> list[Passage]:
     at_hand = [each for each in others if each.in_prompt and not answer.admits]
     # An answer taken whole from the prompt shows that the question had no further part outside it.
-    is_settled = best.in_prompt and answer.drawn_from(best) == 1 and len(answer.claims) < 2
+    is_settled = best.in_prompt and answer.drawn_from(best) > 0.6 and len(answer.claims) < 2
     least_outside = math.inf if is_settled else max(0.8 * RELATED, 0.4 * best.relevance)
     possible = [each for each in others if each.relevance >= (0.5 * RELATED if each.in_prompt else least_outside)]
     chosen = [best]

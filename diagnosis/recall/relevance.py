@@ -83,7 +83,7 @@ class Scorer:
             doubt += 0.1
         if not passage.values:
             # Asking can mention a fact in passing. Saying the question's own words again cannot.
-            asks = passage.text.endswith("?")
+            asks = passage.text.endswith("?") or wording.SEEKS_ADVICE.search(passage.text) is not None
             doubt += 0.7 if question.adds(passage.text) <= 2 * asks else asks * (0.2 if question.dimensions else 0.1)
         return doubt
 

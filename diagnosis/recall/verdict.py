@@ -95,7 +95,7 @@ def _rule(
     if clash := contradiction(question, answer, held, passages, followed):
         reason = f'The answer says "{clash.claimed}", but "{clash.stated}" was in {place}.'
         return _Ruling("ignored_evidence", reason, best, clash.certainty)
-    plain = [value for value in held[0].values if question.fit(value, held[0].text) > 0.5]
+    plain = [value for value in held[0].values if question.dimensions and question.fit(value, held[0].text) > 0.5]
     if answer.admits and not answer.claims and len(held) == 1 and plain and held[0].relevance >= _UNMISTAKABLE:
         reason = f'The agent says that it does not know, but "{plain[0].text}" was in {place}.'
         return _Ruling("ignored_evidence", reason, best, 0.8)

@@ -100,9 +100,15 @@ WISHES = _any_of(
 )
 WISH_BEFORE = _pattern(rf"{WISHES.pattern}(?:(?!\s(?:because|which|since|but|is|was|has)\s)[^,;]){{0,80}}$")
 """What stands before a value that is wished for and not yet true."""
+SEEKS_ADVICE = _any_of(
+    r"(?:looking\sfor|need|want|like|get)\s(?:\w+\s){0,2}(?:advice|tips|recommendations|help|ideas|suggestions)"
+)
+"""A question in all but its punctuation."""
 MORE_AFTER = _pattern(r"\s(?:more|new|extra|additional|further)\b")
 """What stands after a number that adds to an earlier one."""
-NAME = re.compile(r"(?<=[a-z,] )[*\"'_]*([A-Z][a-z]{2,})")
+NAME = re.compile(
+    r"(?<=[a-z,] )[*\"'_]*(?!\w+day\b|\w+(?:uary|ember)\b|March|April|May|Ju(?:ne|ly)|August|October)([A-Z][a-z]{2,})"
+)
 
 # How an answer says that the agent does not know.
 
