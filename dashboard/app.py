@@ -9,6 +9,7 @@ import streamlit as st
 from streamlit.components.v2 import component
 
 from ..memory.errors import PagefaultError
+from .views.kit import address
 from .views.kit.markup import draw, quoted
 from .views.kit.parts import notice
 from .workspace import Workspace
@@ -43,6 +44,7 @@ def show_dashboard(workspace: Workspace) -> None:
         for title, path, module in PAGES
     ]
     page = st.navigation(pages, position="top")
+    address.apply_changes(page.url_path)
     st.set_page_config(page_title=f"{page.title} · pagefault", page_icon=_asset("icon.svg"), layout="wide")
     st.logo(_asset("logo.svg"), size="large")
     _mount_shell(workspace)

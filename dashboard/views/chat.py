@@ -76,7 +76,7 @@ def _chat(_workspace: Workspace, name: str, window: str, ranker: str, habit: Hab
 def show(workspace: Workspace) -> None:
     name = address.value("chat") or st.session_state.setdefault("chat", token_hex(8))
     st.session_state["chat"] = name
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+    with st.container(horizontal=True, gap="xsmall"):
         draw(heading("Chat", "Every turn is traced and diagnosed. Each setting has a chat of its own."))
         window = address.choice(
             "Window", "window", {key: _size(policy) for key, policy in WINDOWS.items()}, width=140, labelled=True

@@ -16,14 +16,8 @@ from .upload import show_upload
 def show(workspace: Workspace, *, waiting: bool = False) -> None:
     """`waiting` says that the page stands in for an empty Overview, which will replace it."""
     if waiting:
-        draw(
-            heading(
-                "Connect your agent",
-                tag("span.live", "Waiting for spans"),
-                "The Overview appears with the first conversation.",
-            ),
-            _unusable_spans(workspace),
-        )
+        subtitle = tag("span.live", "Waiting for spans"), "The Overview appears with the first conversation."
+        draw(heading("Connect your agent", subtitle), _unusable_spans(workspace))
     else:
         draw(heading("Connect", "Point the exporter that you already have at this server, or drop in a file."))
     sending, uploading = st.columns([2, 1], border=True)
@@ -32,19 +26,8 @@ def show(workspace: Workspace, *, waiting: bool = False) -> None:
     with uploading:
         show_upload(workspace)
         chat = link(links.page("chat"), "Chat with the built-in agent")
-        draw(
-            tag(
-                "div",
-                tag("h2", "Nothing to connect yet?"),
-                tag(
-                    "p.muted",
-                    chat,
-                    ", or run ",
-                    code("pagefault demo"),
-                    " for sample conversations. Neither needs a key.",
-                ),
-            )
-        )
+        advice = chat, ", or run ", code("pagefault demo"), " for sample conversations. Neither needs a key."
+        draw(tag("div", tag("h2", "Nothing to connect yet?"), tag("p.muted", advice)))
 
 
 def _unusable_spans(workspace: Workspace) -> Html | None:

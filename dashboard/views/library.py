@@ -45,7 +45,7 @@ def show(workspace: Workspace) -> None:
 def _totals(items: list[LibraryRow]) -> Html:
     kept = [item.library for item in items if not item.discarded]
     return tiles(
-        tile("Skills", count(kept.count("skill")), "functions that passed their tests"),
+        tile("Skills", count(kept.count("skill")), "functions kept for reuse"),
         tile("Workflows", count(kept.count("workflow")), "templates from successful runs"),
         tile("Discarded", count(len(items) - len(kept)), "failed a check, or went stale"),
         tile("Reuses", count(sum(item.reuses for item in items)), "in place of building anew"),

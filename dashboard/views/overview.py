@@ -92,7 +92,7 @@ def _figures(store: Store, where: Filter, version: int) -> Figures | None:
 def _show_heading(workspace: Workspace) -> None:
     # The backlog comes and goes with each batch, so here it must not move the page as a banner would.
     waiting = backlog(workspace)
-    source = "Sample conversations, recorded with the offline stand-in model." if workspace.is_demo else None
+    source = "Sample conversations, recorded offline with no real model." if workspace.is_demo else None
     draw(heading("Overview", tag("span.live", "Live"), badge("warning", waiting) if waiting else source))
 
 

@@ -1,10 +1,12 @@
 """Search lab: where each ranker puts the evidence, in the archive as it was at one turn."""
 
 import re
+from collections.abc import Generator
+from contextlib import contextmanager
 
 import streamlit as st
 
-from ...diagnosis.findings import Diagnosed, Recall
+from ...diagnosis.findings import Recall
 from ...diagnosis.search_lab import LabHit, RankerResult, SearchLab
 from ...memory.rankers import RANKERS, shared_words
 from ...tracing.conversation import Conversation
@@ -16,22 +18,20 @@ from ..workspace import Workspace
 from .kit import address
 from .kit.figures import plural
 from .kit.markup import Child, Html, clip, draw, link, quoted, tag
-from .kit.parts import VERDICTS, badge, chip, empty_state, excerpt, heading, notice, stand_in_label
+from .kit.parts import VERDICTS, badge, chip, empty_state, excerpt, heading, notice, stand_in_label, tab
 from .kit.picker import conversation_picker, not_found
 from .kit.status import diagnosis_notice, explain_if_empty
 from .search_misses import RANKER_TITLES, embedder_of, show_misses
 
 HITS_SHOWN = 5
+QUERIES_OFFERED = 4
 QUERY_CHARACTERS = 500
 VIEWS = {"one": "One search", "misses": "All missed searches"}
 
 
 def show(workspace: Workspace) -> None:
     view = address.one_of("view", VIEWS)
-    views = (
-        link(links.page("search-lab", view=name), title, aria_current="true" if name == view else None)
-        for name, title in VIEWS.items()
-    )
+    views = (tab(links.page("search-lab", view=name), title, name == view) for name, title in VIEWS.items())
     subtitle = "Run a search again on the archive as it was, and see which ranker would have found the fact."
     draw(heading("Search lab", subtitle), tag("nav.tabs", views), diagnosis_notice(workspace))
     if explain_if_empty(workspace):
@@ -56,11 +56,23 @@ def _show_one(workspace: Workspace) -> None:
         draw(empty_state("This conversation has no turns", "Choose another one above."))
         return
     recalls = {recall.turn: recall for recall in diagnosed.diagnosis.recalls} if diagnosed.diagnosis else {}
-    lab = _lab(workspace, diagnosed, repr(chosen))
     with controls:
         turn = _turn_control(conversation, recalls)
-    recall, question, recorded = recalls.get(turn), _question(conversation, turn), lab.queries(turn)
-    evidence = lab.missing(recall) if recall else []
+    with _lab(workspace, conversation, version=repr(chosen)) as lab:
+        _show_turn(lab, conversation, turn, recalls.get(turn))
+
+
+@contextmanager
+def _lab(workspace: Workspace, conversation: Conversation, version: str) -> Generator[SearchLab]:
+    """Keeps the index between queries. It is taken out while in use, since a rerun may overlap the run before it."""
+    held: dict[str, SearchLab] = st.session_state.pop("search_lab", {})
+    lab = held.get(version) or SearchLab(conversation, embedder_of(workspace))
+    yield lab
+    st.session_state["search_lab"] = {version: lab}
+
+
+def _show_turn(lab: SearchLab, conversation: Conversation, turn: int, recall: Recall | None) -> None:
+    recorded, evidence = lab.queries(turn), lab.missing(recall) if recall else []
     draw(_situation(conversation, turn, recall, recorded, evidence))
     if not lab.archive(turn):
         if gap := conversation.turns[turn - 1].gap:
@@ -68,26 +80,13 @@ def _show_one(workspace: Workspace) -> None:
         else:
             draw(empty_state("The archive was empty", "No recorded message had left the prompt by this turn."))
         return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        query = address.search_box("Type a query", "q", clip(next(iter(recorded), question), QUERY_CHARACTERS))
-        draw(_suggestions(recorded, question, query), width="content")
-    if not query:
+    if not (query := _query_control(conversation, turn, recorded)):
         return
     with st.spinner("Ranking the archive…"):
         results = [lab.run(ranker, turn, query, evidence) for ranker in RANKERS]
     no_evidence = notice("info", "No evidence for this turn is in the archive, so the results are only listed.")
-    draw(
-        None if evidence else no_evidence,
-        tag("div.columns", (_ranking(conversation, result, bool(evidence)) for result in results)),
-    )
-
-
-def _lab(workspace: Workspace, diagnosed: Diagnosed, version: str) -> SearchLab:
-    """Kept between queries, since it holds the index. It is not thread-safe, so each session has its own."""
-    held: tuple[str, SearchLab] | None = st.session_state.get("search_lab")
-    if held is None or held[0] != version:
-        held = st.session_state["search_lab"] = version, SearchLab(diagnosed.conversation, embedder_of(workspace))
-    return held[1]
+    rankings = (_ranking(conversation, result, bool(evidence)) for result in results)
+    draw(None if evidence else no_evidence, tag("div.columns", rankings))
 
 
 def _worth_a_look(store: Store) -> ConversationRow | None:
@@ -108,29 +107,31 @@ def _turn_control(conversation: Conversation, recalls: dict[int, Recall]) -> int
         turn for verdict in ("search_miss", "unasked_search") for turn in recalls if recalls[turn].verdict == verdict
     ]
     turn = min(address.number("turn") or [*misses, *sorted(searched), last][0], last)
-    labels = {
-        " · ".join(
-            filter(
-                None,
-                (
-                    f"Turn {number}",
-                    VERDICTS[recalls[number].verdict][1] if number in recalls else None,
-                    clip(_question(conversation, number), 90),
-                ),
-            )
-        ): number
-        for number in sorted({*recalls, *searched, last, turn})
-    }
-    key = conversation.key
-    current = next(label for label, number in labels.items() if number == turn)
-    address.pick(
-        "Turn",
-        "turn",
-        list(labels),
-        current,
-        lambda label: {"service": key.service, "id": key.id, "turn": labels.get(label or "", label), "q": None},
-    )
+
+    def label(number: int) -> str:
+        verdict = f"{VERDICTS[recalls[number].verdict][1]} · " if number in recalls else ""
+        return f"Turn {number} · {verdict}{clip(_question(conversation, number), 90)}"
+
+    def parameters(picked: str | None) -> dict[str, object]:
+        key = conversation.key
+        return {"service": key.service, "id": key.id, "turn": numbers.get(picked or "", picked), "q": None}
+
+    numbers = {label(number): number for number in sorted({*recalls, *searched, last, turn})}
+    address.pick("Turn", "turn", list(numbers), label(turn), parameters)
     return turn
+
+
+def _query_control(conversation: Conversation, turn: int, recorded: list[str]) -> str:
+    """Starts as the agent's first query, or else as the question."""
+    offered = {f"Agent's query {number}": text for number, text in enumerate(recorded[:QUERIES_OFFERED], 1)}
+    offered["The question"] = _question(conversation, turn)
+    offered = {title: text[:QUERY_CHARACTERS].strip() for title, text in offered.items() if text}
+    place = {"service": conversation.key.service, "id": conversation.key.id, "turn": turn}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        query = address.search_box("Type a query", "q", next(iter(offered.values()), ""), **place)
+        choices = (tab(address.here(**place, q=text), title, text == query) for title, text in offered.items())
+        draw(tag("nav.switch", choices), width="content")
+    return query
 
 
 def _situation(
@@ -151,25 +152,6 @@ def _situation(
     )
     replay = link(links.replay(conversation.key, turn=turn), "Replay it →")
     return tag("section.card", tag("header", tag("span.badges", title), replay), tag("div.quotes", quotes))
-
-
-def _suggestions(recorded: list[str], question: str, query: str) -> Html:
-    named = {
-        f"Agent's query {number}" if len(recorded) > 1 else "Agent's query": text
-        for number, text in enumerate(recorded[:4], 1)
-    }
-    named |= {"The question": question} if question else {}
-    return tag(
-        "nav.switch",
-        (
-            link(
-                address.here(q=(text := clip(whole, QUERY_CHARACTERS))),
-                title,
-                aria_current="true" if text.strip() == query else None,
-            )
-            for title, whole in named.items()
-        ),
-    )
 
 
 def _ranking(conversation: Conversation, result: RankerResult, has_evidence: bool) -> Html:

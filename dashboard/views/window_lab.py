@@ -112,7 +112,7 @@ def _controls(sweeps: Sweeps) -> Choices:
         cached = address.choice("Prompt cache", "cache", CACHING, width=100, labelled=True) == "on"
         typed = address.text("Sizes to list", "sizes", "such as 6, 9" if policy == "messages" else "such as 4000")
         target = address.per_cent("Keep in view at least", "target") / 100
-    sizes = tuple(filter(None, map(int, re.findall(r"\d{1,9}", typed))))[:MOST_SIZES]
+    sizes = tuple(int(size) for size in re.findall(r"[1-9][0-9]{0,8}", typed))[:MOST_SIZES]
     return Choices(policy, price_as, cached, sizes, target)
 
 
@@ -134,7 +134,7 @@ def _caveats(prediction: Prediction, price_as: str | None) -> Html | None:
     if result.unpriced_calls:
         notes.append(f"Costs leave out {plural(result.unpriced_calls, 'call')} with no price. ")
     if all(outcome.result.cached_cost == outcome.result.cost is not None for outcome in prediction.curve):
-        notes.append("The prompt cache saves nothing here: it takes long prompts that start alike. ")
+        notes.append("The prompt cache saves nothing here: it needs long prompts that start alike. ")
     if result.unjudged:
         notes.append(f"Left out: {plural(result.unjudged, 'turn')} that could not be judged. ")
     if result.out_of_reach:

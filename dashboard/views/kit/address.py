@@ -17,6 +17,13 @@ Choice = TypeVar("Choice", bound=str)
 Parameters = Callable[[str | None], Mapping[str, object]]
 
 
+def apply_changes(page: str) -> None:
+    """Writes what this page's widgets report into the address. A page that was just left may still report, in vain."""
+    st.session_state["page"] = page
+    if changes := st.session_state.pop("changes", {}).get(page):
+        st.query_params.from_dict(_changed(changes))
+
+
 def value(name: str) -> str | None:
     return st.query_params.get(name) or None
 
@@ -79,9 +86,11 @@ def pick(label: str, name: str, options: list[str], current: str | None, paramet
     )
 
 
-def search_box(label: str, name: str, default: str = "") -> str:
+def search_box(label: str, name: str, default: str = "", **pinned: str | int) -> str:
+    """`pinned` parameters enter the address along with the text."""
     current = value(name) or default
-    st.text_input(label, placeholder=label, type="search", label_visibility="collapsed", **_bound(name, current))
+    bound = _bound(name, current, lambda typed: {**pinned, name: typed})
+    st.text_input(label, placeholder=label, type="search", label_visibility="collapsed", **bound)
     return current.strip()
 
 
@@ -115,13 +124,14 @@ def _changed(changes: Mapping[str, object]) -> dict[str, str]:
 
 
 def _bound(name: str, current: object, parameters: Parameters | None = None) -> dict[str, Any]:
-    key = f"address:{name}"
+    key, page = f"address:{name}", st.session_state["page"]
 
-    def write() -> None:
+    def note() -> None:
         entered = st.session_state[key]
-        st.query_params.from_dict(_changed(parameters(entered) if parameters else {name: entered}))
+        changes = st.session_state.setdefault("changes", {}).setdefault(page, {})
+        changes.update(parameters(entered) if parameters else {name: entered})
 
     # Only when it differs: setting it also wipes what is being typed.
     if key not in st.session_state or st.session_state[key] != current:
         st.session_state[key] = current
-    return {"key": key, "on_change": write}
+    return {"key": key, "on_change": note}

@@ -103,14 +103,14 @@ def row(*cells: Child, chosen: bool = False) -> Html:
     return tag("tr.chosen" if chosen else "tr", (tag("td", cell) for cell in cells))
 
 
+def tab(href: str, label: str, current: bool) -> Html:
+    return link(href, label, aria_current="true" if current else None)
+
+
 def tabs(name: str, choices: Mapping[str, str], current: str, *, look: str = "tabs") -> Html:
     """Links that set one parameter of the address."""
     return tag(
-        f"nav.{look}",
-        (
-            link(address.here(**{name: choice}), label, aria_current="true" if choice == current else None)
-            for choice, label in choices.items()
-        ),
+        f"nav.{look}", (tab(address.here(**{name: key}), label, key == current) for key, label in choices.items())
     )
 
 

@@ -60,7 +60,7 @@ def test_hostile_text_arrives_live_and_stays_text(page, dashboard):
         for box in page.get_by_role("combobox").all()[:2]:
             box.click()
             expect(page.get_by_role("option").first).to_be_visible()
-            page.keyboard.press("Escape")
+            page.evaluate("document.activeElement.blur()")
         assert page.evaluate("(main = document.querySelector('[data-testid=stMain]')).scrollWidth <= main.clientWidth")
         expect(page.locator("img[src*=bait], .katex")).to_have_count(0)
     expect(content(page)).not_to_contain_text("secret-path")

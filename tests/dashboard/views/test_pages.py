@@ -43,6 +43,11 @@ def test_filters_live_in_the_address(page, dashboard):
     choose(page, "Service", "trip-planner")
     expect(rows).to_have_count(3)
 
+    # Leaving the box commits its text, which must not follow the reader to the next page.
+    page.get_by_placeholder("Search messages and ids").fill("no such words")
+    page.get_by_role("link", name="Try other windows").evaluate("link => { link.focus(); link.click() }")
+    expect(content(page)).to_contain_text("3 runs, turn by turn")
+
 
 def test_windows_6_and_9_are_compared(page, dashboard):
     visit(page, dashboard, "/findings?service=support-desk&finding=unasked_search", "1 finding")
