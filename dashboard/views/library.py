@@ -18,7 +18,8 @@ COLUMNS = (("Name", None), ("Origin", 330), ("Checks", 200), (right("Reuses"), 8
 
 
 def show(workspace: Workspace) -> None:
-    draw(heading("Library", "Skills and workflows that agents built, checked and kept for the next task."))
+    samples = " These samples come from the offline stand-in, with scripted skill code." if workspace.is_demo else None
+    draw(heading("Library", "Skills and workflows that agents built, checked and kept for the next task.", samples))
     items = workspace.store.library()
     if not items:
         how = ("They appear once an agent stores one. Try ", code("pagefault skills --help"), " or ")
