@@ -5,7 +5,6 @@ from itertools import accumulate
 
 from msgspec import Struct
 
-from ..memory.tokens import count_tokens, schema_tokens
 from ..tracing.conversation import Conversation, EntryKind, ModelCall
 
 PARTS = ("instructions", "tools", "core", "summary", "window", "tool_results")
@@ -43,18 +42,13 @@ class PromptSum:
         return sum([before[stop] - before[start] for start, stop in call.prompt])
 
 
-def toolset_tokens(conversation: Conversation) -> list[int]:
-    return [schema_tokens(tool.schema for tool in tools) for tools in conversation.toolsets]
-
-
 def token_parts(conversation: Conversation) -> list[TokenParts]:
     """One for each model call."""
     sums = {
         part: PromptSum(entry.tokens if _PART_OF[entry.kind] == part else 0 for entry in conversation.entries)
         for part in set(_PART_OF.values())
     }
-    toolsets = toolset_tokens(conversation)
-    cores = [sum(count_tokens(block.text) for block in blocks) for blocks in conversation.cores]
+    toolsets, cores = conversation.toolset_tokens, conversation.core_tokens
 
     found: list[TokenParts] = []
     for call in conversation.calls:

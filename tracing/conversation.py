@@ -148,6 +148,9 @@ class Conversation(Struct, array_like=True):
     events: list[Event]
     cores: list[tuple[Block, ...]]
     toolsets: list[tuple[Tool, ...]]
+    core_tokens: list[int]
+    """Our count for each of `cores`, as `toolset_tokens` is for `toolsets`, so that no page loads the tokenizer."""
+    toolset_tokens: list[int]
     user: str | None = None
     agent: str | None = None
     window: WindowSetting | None = None

@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 class _Recent:
     """What a conversation's next turn needs, if the work for its old turns is not to be done again."""
 
-    fragments: dict[str, Fragment]
+    fragments: dict[int, Fragment]
     diagnosed: Diagnosed | None = None
     """None where the verdicts drew on other conversations, which may change."""
     size: int = 0
@@ -90,7 +90,7 @@ class Deriver:
         touched = sorted({member.key for member in left + joined}.union(outdated))
         gone = {member.fragment for member in left}
         members = _by_conversation([*(m for m in self._derived.members_of(touched) if m.fragment not in gone), *joined])
-        self._gather(touched, members, {arrived.fragment.link.id: arrived.fragment for arrived in fresh})
+        self._gather(touched, members, {arrived.id: arrived.fragment for arrived in fresh})
         rows = self._derive(members)
         return Round(through, list(gone), joined, link_keys(joined), touched, rows)
 
@@ -98,13 +98,13 @@ class Deriver:
         self,
         touched: Iterable[ConversationKey],
         members: Mapping[ConversationKey, list[Member]],
-        fresh: dict[str, Fragment],
+        fresh: dict[int, Fragment],
     ) -> None:
         """Leaves each touched conversation in the cache with exactly its members' fragments."""
         before = {key: self._recent.pop(key, None) or _Recent({}) for key in touched}
         known = {name: fragment for recent in before.values() for name, fragment in recent.fragments.items()} | fresh
         if missing := {m.trace_id for group in members.values() for m in group if m.fragment not in known}:
-            known |= {each.fragment.link.id: each.fragment for each in read_fragments(self._record, missing)}
+            known |= {each.id: each.fragment for each in read_fragments(self._record, missing)}
         for key, group in members.items():
             # A fragment is absent if later spans have since changed its trace. Their own round will place it.
             fragments = {member.fragment: known[member.fragment] for member in group if member.fragment in known}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from hashlib import blake2b
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import msgpack
@@ -23,9 +24,14 @@ _LINKS = msgpack.Decoder(Link)
 
 
 class Arrived(NamedTuple):
+    id: int
     fragment: Fragment
     received_ns: int
     live: bool
+
+
+def _id(link_id: str) -> int:
+    return int.from_bytes(blake2b(link_id.encode(), digest_size=8).digest(), signed=True)
 
 
 def read_fragments(record: Record, trace_ids: Iterable[str]) -> Iterator[Arrived]:
@@ -45,16 +51,18 @@ def read_fragments(record: Record, trace_ids: Iterable[str]) -> Iterator[Arrived
                 if item.trace_id in partial:
                     partial[item.trace_id].append(item)
             for fragment in fragments_of(item for trace_id in ending[chunk_id] for item in partial.pop(trace_id)):
-                yield Arrived(fragment, chunk.received_ns, not live.isdisjoint(places[fragment.trace_id]))
+                yield Arrived(
+                    _id(fragment.link.id), fragment, chunk.received_ns, not live.isdisjoint(places[fragment.trace_id])
+                )
 
 
 def _links(members: Iterable[Member]) -> list[Link]:
     return [_LINKS.decode(member.link) for member in members if member.link]
 
 
-def _neighbours(derived: Derived, links: Sequence[Link], replaced: Mapping[str, Member]) -> dict[str, Member]:
+def _neighbours(derived: Derived, links: Sequence[Link], replaced: Mapping[int, Member]) -> dict[int, Member]:
     """Every stored member that is connected to the links through shared keys."""
-    found: dict[str, Member] = {}
+    found: dict[int, Member] = {}
     asked: set[int] = set()
     while keys := {key for link in links for key in link.keys} - asked:
         asked |= keys
@@ -69,14 +77,14 @@ def place(derived: Derived, trace_ids: Sequence[str], fresh: Sequence[Arrived]) 
     replaced = {member.fragment: member for member in derived.members_in(trace_ids)}
     links = [arrived.fragment.link for arrived in fresh]
     neighbours = _neighbours(derived, links + _links(replaced.values()), replaced)
-    homes = assign(links + _links(neighbours.values()))
+    homes = {_id(link_id): home for link_id, home in assign(links + _links(neighbours.values())).items()}
     moved = [member for member in neighbours.values() if homes[member.fragment] != member.key]
     joined = [replace(m, service=homes[m.fragment].service, conversation=homes[m.fragment].id) for m in moved]
-    for link, (fragment, received_ns, live) in zip(links, fresh, strict=True):
-        home, encoded = homes[link.id], msgpack.encode(link) if link.keys else None
-        joined.append(Member(link.id, fragment.trace_id, home.service, home.id, encoded, received_ns, live))
+    for number, fragment, received_ns, live in fresh:
+        home, encoded = homes[number], msgpack.encode(fragment.link) if fragment.link.keys else None
+        joined.append(Member(number, fragment.trace_id, home.service, home.id, encoded, received_ns, live))
     return [*replaced.values(), *moved], joined
 
 
 def link_keys(members: Iterable[Member]) -> list[LinkKey]:
-    return [LinkKey(key, link.id) for link in _links(members) for key in link.keys]
+    return [LinkKey(key, _id(link.id)) for link in _links(members) for key in link.keys]

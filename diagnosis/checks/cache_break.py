@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,7 +9,6 @@ from ...tracing.conversation import Conversation, ModelCall
 from ...tracing.events import Write
 from ..findings import Finding
 from ..pricing import dollars, rates
-from ..token_parts import toolset_tokens
 from .common import agent_calls, events, finding, prompt_sizer
 
 CACHE_MINIMUM = 1024
@@ -65,7 +63,6 @@ def _breaks(conversation: Conversation) -> Iterator[Break]:
     ]
     seen: set[int] = set()
     saved_in = {write.turn for write in events(conversation, Write)}
-    tool_tokens = cache(lambda: toolset_tokens(conversation))
     for (_, before, old), (index, call, new) in pairwise(large):
         if old[:2] == new[:2] or call.start_ns - before.start_ns > CACHE_LIFE_NS or call.model != before.model:
             continue
@@ -77,7 +74,9 @@ def _breaks(conversation: Conversation) -> Iterator[Break]:
         start = _shared(was, now)
         end = _shared(was[start:][::-1], now[start:][::-1])
         head_tokens = sum(conversation.entries[entry].tokens for entry in old.entries)
-        per_character = (head_tokens + (0 if old.tools is None else tool_tokens()[old.tools])) / max(1, len(was))
+        per_character = (head_tokens + (0 if old.tools is None else conversation.toolset_tokens[old.tools])) / max(
+            1, len(was)
+        )
         # Where the window slides, the history would have missed the cache anyway.
         history = size_of(before) - head_tokens if old.first_of_history == new.first_of_history else 0
         possible = round((start + end) * per_character) + history

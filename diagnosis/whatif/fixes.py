@@ -6,7 +6,7 @@ import numpy as np
 
 from ...tracing.conversation import Conversation
 from ..findings import Fix, Recall
-from ..token_parts import PromptSum, toolset_tokens
+from ..token_parts import PromptSum
 from .batch import Batch
 from .billing import Biller
 from .profile import profile_of, replayed_calls, windowed
@@ -24,7 +24,7 @@ def window_fixes(conversation: Conversation, recalls: Sequence[Recall]) -> dict[
 
     # The comparison is with the prompts as they really were, whatever policy made them.
     calls = replayed_calls(conversation)
-    sizes, toolsets = PromptSum(entry.tokens for entry in conversation.entries), toolset_tokens(conversation)
+    sizes, toolsets = PromptSum(entry.tokens for entry in conversation.entries), conversation.toolset_tokens
     actual = np.array([sizes.of(c.call) + (0 if c.call.tools is None else toolsets[c.call.tools]) for c in calls])
     known = np.array([call.recorded for call in calls])
     if profile.setting:

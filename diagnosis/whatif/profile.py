@@ -12,7 +12,7 @@ from ...memory.messages import Message
 from ...tracing.conversation import Conversation, ModelCall, Usage
 from ...tracing.events import Pressure, Summary, Trigger
 from ..findings import Recall
-from ..token_parts import PromptSum, toolset_tokens
+from ..token_parts import PromptSum
 
 Policy = Literal["messages", "tokens", "flush"]
 Counting = Literal["model", "chars"]
@@ -127,7 +127,7 @@ def profile_of(conversation: Conversation, recalls: Sequence[Recall], tokens: Co
     identity = PromptSum(hash(e.message) if chosen else 0 for e, chosen in zip(entries, in_fixed, strict=True))
     summary_sum = PromptSum(n if e.kind == "summary" else 0 for n, e in zip(lengths, entries, strict=True))
     whole_sum = PromptSum(lengths)
-    toolsets = toolset_tokens(conversation)
+    toolsets = conversation.toolset_tokens
 
     ends: list[int] = []
     fixed: list[int] = []

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from ...memory.tokens import count_tokens, schema_tokens
 from ..conversation import Conversation, ConversationKey, Gap, Purpose, Turn
 from ..dialects.observed import NO_REPLY, Asked, Call, Observation, Settings, Stated, ToolRun
 from .copies import without_copies
@@ -51,6 +52,8 @@ def assemble(
         events,
         list(timeline.cores),
         [tuple(replace(tool, memory_role=role(tool.name)) for tool in toolset) for toolset in timeline.toolsets],
+        [sum(count_tokens(block.text) for block in blocks) for blocks in timeline.cores],
+        [schema_tokens(tool.schema for tool in toolset) for toolset in timeline.toolsets],
         _first(part.user for part in parts),
         _first(part.agent for part in parts),
         _first(stated.window for stated in settings) or inferred_window(timeline.samples),

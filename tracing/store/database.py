@@ -21,7 +21,7 @@ _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
-    "memory_limit": "192MB",
+    "memory_limit": "128MB",
     "checkpoint_threshold": "32MB",
     "max_vacuum_tasks": 0,  # see `Database.vacuum`
     "allocator_flush_threshold": "16MB",

@@ -37,8 +37,8 @@ def outdate_later(cursor: Cursor, keys: Iterable[ConversationKey]) -> None:
     """)
 
 
-def remove_members(cursor: Cursor, fragments: Iterable[str]) -> None:
-    stage_texts(cursor, "gone", fragments)
+def remove_members(cursor: Cursor, fragments: Iterable[int]) -> None:
+    stage(cursor, "gone", value=pa.array(list(fragments), pa.int64()))
     for table in ("members", "link_keys"):
         cursor.execute(f"DELETE FROM {table} USING gone WHERE fragment = value")
 

@@ -9,7 +9,8 @@ LIVE_WITHIN_NS = 3600 * 10**9
 
 
 class Member(Struct, array_like=True):
-    fragment: str
+    fragment: int
+    """A hash of its link's id."""
     trace_id: str
     service: str
     conversation: str
@@ -25,7 +26,7 @@ class Member(Struct, array_like=True):
 
 class LinkKey(Struct, array_like=True):
     key: int
-    fragment: str
+    fragment: int
 
 
 class Snapshot(Struct, array_like=True):
@@ -104,7 +105,7 @@ class Round(Struct):
 
     through: int | None
     """The last chunk that it covers; None for a step that only diagnosed again."""
-    left: list[str]
+    left: list[int]
     """Fragments whose stored membership ends."""
     joined: list[Member]
     link_keys: list[LinkKey]

@@ -205,12 +205,13 @@ class Store:
         return None if start is None else (max(start, where.since_ns or start), min(end, where.until_ns or end))
 
     def library(self) -> list[LibraryRow]:
+        # 'store' sorts after 'discard', so the origin is a discard only for what was never stored.
         query = """
             SELECT service, library, name,
                    arg_max(description, time_ns) FILTER (action IN ('generate', 'store', 'discard')) AS description,
                    arg_max(body, time_ns) FILTER (action IN ('generate', 'store', 'discard')) AS body,
-                   arg_max(conversation, time_ns) FILTER (action IN ('store', 'discard')) AS origin,
-                   arg_max(task, time_ns) FILTER (action IN ('store', 'discard')) AS origin_task,
+                   arg_max(conversation, (action, time_ns)) FILTER (action IN ('store', 'discard')) AS origin,
+                   arg_max(task, (action, time_ns)) FILTER (action IN ('store', 'discard')) AS origin_task,
                    count(*) FILTER (action = 'check' AND passed) AS checks_passed,
                    count(*) FILTER (action = 'check' AND NOT passed) AS checks_failed,
                    count(*) FILTER (action = 'reuse') AS reuses,

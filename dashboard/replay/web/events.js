@@ -112,10 +112,11 @@ const ROWS = {
       labelled("Task", step.action === "lookup" && step.task),
       labelled("Description", step.description),
       labelled("Reason", step.reason),
-      labelled("Tests expect", step.expected.join(", ")),
+      labelled(step.library === "skill" ? "Tests expect" : "Expected answer", step.expected.join(", ")),
       labelled("Changed tools", step.changed_tools.join(", ")),
       labelled("Saved", known(step.calls_saved) && plural(step.calls_saved, "model call")),
-      step.body && disclosure("Source", () => h(".card.code", longText(step.body, { limit: 4000 }))),
+      step.body &&
+        disclosure(step.library === "skill" ? "Source" : "Steps", () => h(".card.code", longText(step.body, { limit: 4000 }))),
     );
   },
 };

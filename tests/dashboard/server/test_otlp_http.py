@@ -1,4 +1,5 @@
 import gzip
+import random
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -97,3 +98,12 @@ def test_sixteen_senders_the_dashboard_and_a_command_work_at_once(shared_server,
     assert counting.result().returncode == 0
     after = shared_server.settle()
     assert (after["spans"] - before["spans"], after["conversations"] - before["conversations"]) == (32 * 30, 32)
+
+
+def test_the_largest_body_is_stored_even_if_it_does_not_compress(server, fresh_spans):
+    request, noise = fresh_spans(3), random.Random(1).randbytes(MAX_BODY_BYTES * 9 // 20)
+    for span in request.resource_spans[0].scope_spans[0].spans[:2]:
+        span.attributes.add(key="upload", value={"bytes_value": noise})
+    server.send(request).raise_for_status()
+    assert server.settle()["conversations"] == 1
+    assert pagefault("backup", server.db.with_name("copy.duckdb")).returncode == 0

@@ -4,7 +4,7 @@ import json
 
 from pagefault.diagnosis.checks import CHECKS
 from pagefault.memory.messages import Message, ToolCall
-from pagefault.memory.tokens import message_tokens
+from pagefault.memory.tokens import message_tokens, schema_tokens
 from pagefault.tracing.conversation import Conversation, ConversationKey, Entry, ModelCall, Tool, Turn, Usage
 from pagefault.tracing.events import Summary
 
@@ -14,7 +14,10 @@ MEMORY_TOOLS = (Tool("recall", "", "{}", "search"), Tool("remember", "", "{}", "
 
 class Stage:
     def __init__(self, system="Be helpful.", tools=MEMORY_TOOLS, **fields):
-        self.conversation = Conversation(ConversationKey("s", "c"), 0, 0, [], [], [], [], [], [tools], **fields)
+        counts = [], [schema_tokens(tool.schema for tool in tools)]
+        self.conversation = Conversation(
+            ConversationKey("s", "c"), 0, 0, [], [], [], [], [], [tools], *counts, **fields
+        )
         self.prompt = []
         """The entries that the next call sees."""
         self.add("instructions", Message("system", system))

@@ -2,10 +2,10 @@
 
 -- Which conversation each fragment of a trace belongs to.
 CREATE OR REPLACE TABLE members (
-    fragment VARCHAR, trace_id VARCHAR, service VARCHAR, conversation VARCHAR, link BLOB, received_ns BIGINT,
+    fragment BIGINT, trace_id VARCHAR, service VARCHAR, conversation VARCHAR, link BLOB, received_ns BIGINT,
     live BOOLEAN
 );
-CREATE OR REPLACE TABLE link_keys (key BIGINT, fragment VARCHAR);
+CREATE OR REPLACE TABLE link_keys (key BIGINT, fragment BIGINT);
 
 CREATE OR REPLACE TABLE conversations (
     service VARCHAR, id VARCHAR, "user" VARCHAR, title VARCHAR, start_ns BIGINT, end_ns BIGINT, turns INTEGER,
