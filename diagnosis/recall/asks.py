@@ -18,7 +18,8 @@ _REQUEST = re.compile(
       | how\s(?:much|many|long|old|often|far|big|large|heavy|tall|fast|did)\s
       | (?:did|didn'?t|do|have|was|were|am)\s(?:i|we|you)\s | (?:can|could)\syou\s(?:please\s)?(?:re|tell|give|list)
       | (?:tell|give|show|walk)\s(?:me|us)\s
-      | (?:read|repeat|recall|recap|restate|state|say|list|confirm|summari[sz]e|refresh|jog)\s
+      | (?:read|repeat|recall|recap|restate|state|say|list|name|spell|confirm|summari[sz]e|refresh|jog)\s
+      | (?:write|draft)\s.{0, 200}\b(?:my|our)\s
       | (?:pull\sup|look\s(?:up|back)|(?:search|check)\syour)\s
       | i(?:'ve|\shave|\scan'?t|\sdon'?t)?\s(?:forg[eo]t(?:ten)?|remember|recall|need)\s(?:wh|how|th[ea]|my|our)
     )""",

@@ -29,6 +29,7 @@ def is_recall(question: Question, answer: Answer, scene: Scene, fact: Fact) -> f
         score += 0.7
     else:
         score -= 1.5 * bool(question.carries_facts) + 4.0 * question.carries_facts + 1.0 * question.is_aside
+        score -= 3.0 * (question.has(wording.ASKS_ADVICE) and not question.has(wording.OWN_PAST))
         score -= 4.0 * scene.used_other_tool + 4.0 * _comes_from_other_tool(answer, scene)
         score -= 1.5 * min(max(len(answer.text) / _ESSAY - 1, 0), 1.5)
     return _probability(score)
@@ -44,8 +45,10 @@ def _how_plainly_stated(question: Question, answer: Answer, source: Passage) -> 
     if source.speaker == "assistant" or (source.place == "core" and answer.drawn_from(source) < 1):
         return 0.15
     if question.dimensions:
-        return 0.7 if any(question.fit(value, source.text) > 0.5 for value in source.values) else 0.1
-    return 0.4 if len(question.terms) > 1 and (source.values or current_names(source, question)) else 0.1
+        return 0.7 if source.fit(question) > 0.5 else 0.1
+    if source.values or current_names(source, question):
+        return 0.4
+    return 0.25 if len(question.terms) > 1 and question.adds(source.text) > 2 else 0.1
 
 
 def is_evidence(question: Question, fact: Fact) -> float:

@@ -54,7 +54,7 @@ def contradiction(
         ):
             return None
         return Contradiction(claim.text, value.text, 0.75 if peers or len(facts) > 1 else 0.95)
-    return None if answer.claims and question.dimensions else _other_name(question, answer, facts, texts)
+    return None if answer.claims and question.dimensions else _other_thing(question, answer, facts, passages, texts)
 
 
 def _surroundings(passage: Passage) -> str:
@@ -84,8 +84,11 @@ def _lacks_operands(
     """Whether the claim may rest on more than the numbers that we found."""
     if (len(facts) > 1 and not all(fact.values for fact in facts)) or (peers and claim.unit and not value.unit):
         return True
-    combines = (wording.JOINS_FACTS, wording.GATHERS_FACTS, wording.CALCULATES)
-    if any(map(question.has, combines)) and (peers or np.max([each.message_matches for each in facts], 0).sum() < 0.7):
+    covered = np.max([each.message_matches for each in facts], axis=0).sum()
+    if question.has(wording.GATHERS_FACTS) and peers:
+        return True
+    combines = any(map(question.has, (wording.JOINS_FACTS, wording.GATHERS_FACTS, wording.CALCULATES)))
+    if combines and covered < (0.85 if peers else 0.7):
         return True
     # The time that passed between two messages is not in their text.
     if question.has(wording.ELAPSED_TIME) and (len(facts) > 1 or peers or (value.unit and claim.unit != value.unit)):
@@ -93,7 +96,7 @@ def _lacks_operands(
     # Things are often counted by naming them, a few to a message.
     if question.has(wording.COUNTS) and claim.value <= _LONGEST_LIST and not claim.unit:
         counted = [max((each.value for each in part.values), default=2) for part in (*facts, *peers)]
-        is_count = any(question.fit(each, fact.text) == 1 for fact in facts for each in fact.values)
+        is_count = any(fact.fit(question) == 1 for fact in facts)
         return not is_count or (len(counted) > 1 and min(counted) <= claim.value <= sum(counted))
     return False
 
@@ -104,6 +107,7 @@ def _is_derived(
     parts = [*facts, *peers]
     several = len(parts) > 1
     calculates = question.has(wording.CALCULATES) or (several and claim.dimension == "money")
+    calculates = calculates or (claim.dimension == "money" and any(wording.RATE.search(part.text) for part in parts))
     texts = [_surroundings(part) if several or calculates else part.text for part in parts]
     operands = [*(each for text in texts for each in quantities(text)), *question.given]
     if claim.counts and claim.counts == value.counts and not (several or calculates):
@@ -127,15 +131,24 @@ def _other_interval(
     return Contradiction(claims[0].text, f"{dated[0][0].text} and {dated[1][0].text}", 0.8)
 
 
-def _other_name(question: Question, answer: Answer, facts: Sequence[Passage], texts: set[str]) -> Contradiction | None:
-    """A name from nowhere, in an answer that takes none of the fact's own."""
+def _other_thing(
+    question: Question, answer: Answer, facts: Sequence[Passage], passages: Sequence[Passage], texts: set[str]
+) -> Contradiction | None:
+    """A name or a short answer from nowhere, which takes nothing from the fact."""
+    fact = facts[0]
+    if len(facts) > 1 or answer.admits or fact.relevance < 0.35:
+        return None
     known = frozenset[str]().union(*(stems(text[:_LONGEST_READ]) for text in texts))
     offered = [name for name in wording.NAME.findall(answer.text) if set(stems(name)) - known - question.stems]
-    stated = [name for name in wording.NAME.findall(facts[0].text) if set(stems(name)) - question.stems]
+    stated = [name for name in wording.NAME.findall(fact.text) if set(stems(name)) - question.stems]
     taken = len(answer.news & known) >= min(len(answer.news), 3)
-    is_sure = len(facts) == 1 and facts[0].relevance >= 0.35
-    if offered and stated and is_sure and not taken and answer.news.isdisjoint(stems(" ".join(stated))):
-        return Contradiction(offered[0], stated[0], 0.7)
+    if offered and stated and not taken and answer.news.isdisjoint(stems(" ".join(stated))):
+        return Contradiction(offered[0], stated[0], 0.75)
+    # Models repeat a fact in its own words, so a few words that the prompt does not have are seldom a paraphrase.
+    is_open = not (question.dimensions or question.has(wording.YES_OR_NO) or question.has(wording.JOINS_FACTS))
+    is_new = answer.news.isdisjoint(known) and not any(answer.drawn_from(each) for each in passages if each.in_prompt)
+    if is_open and is_new and 0 < len(answer.news) <= 3 and fact.relevance >= 0.5:
+        return Contradiction(answer.text[:120], fact.text[:200], 0.65)
     return None
 
 

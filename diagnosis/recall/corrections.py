@@ -45,7 +45,9 @@ def versions(question: Question, passage: Passage, passages: Sequence[Passage]) 
     return chain
 
 
-def superseded(question: Question, answer: Answer, chain: Sequence[Passage]) -> Passage | None:
+def superseded(
+    question: Question, answer: Answer, chain: Sequence[Passage], passages: Sequence[Passage]
+) -> Passage | None:
     """The version that the answer gives in place of the latest, if it does. Where it was said, if that is known."""
     *older, latest = chain
     older.sort(key=lambda each: each.speaker != "person")
@@ -54,11 +56,21 @@ def superseded(question: Question, answer: Answer, chain: Sequence[Passage]) -> 
     if latest.values:
         if not answer.claims or any(a.matches(b) for a in answer.claims for b in current_values(latest)):
             return None
-        return next((each for each in [*older, latest] if any(map(answer.claims[0].matches, each.values))), None)
+        claim = answer.claims[0]
+        if wording.CORRECTS.search(latest.text) and any(map(claim.is_like, current_values(latest))):
+            # The first statement may not name the subject. A correction, and the answer's very value, tie it in.
+            before = [each for each in passages[: passages.index(latest)] if each.speaker == "person"]
+            older += [each for each in before if each.relevance > 0.12 and _has_very_value(each, claim)]
+        return next((each for each in [*older, latest] if any(map(claim.matches, each.values))), None)
     retracted = {root for each in _retractions(latest.text) for root in stems(each[0])}
     if answer.news & (set(stems(latest.text)) - retracted):
         return None
     return next((each for each in older if answer.drawn_from(each) >= 0.3), None)
+
+
+def _has_very_value(passage: Passage, claim: Quantity) -> bool:
+    same = [value for value in passage.values if value.dimension == claim.dimension and value.matches(claim)]
+    return any(value.is_distinctive or (value.counts and value.counts == claim.counts) for value in same)
 
 
 def _corrects(new: Passage, old: Passage, question: Question) -> bool:
@@ -81,6 +93,8 @@ def _corrects(new: Passage, old: Passage, question: Question) -> bool:
     if says_so:
         is_named = any(question.is_about(a, old.text) and question.is_about(b, new.text) for a, b in pairs)
         is_close = new.keeps(old) >= 0.65 and new.relevance >= old.relevance - 0.25
+        if new.keeps(old) >= 0.9 and min(new.relevance, old.relevance) >= 0.55:
+            return True
         return new.likeness(old) >= 0.35 and (is_close or (is_named and new.keeps(old) >= 0.5))
     # A plain second statement replaces the first only if it is about the very same thing.
     return (

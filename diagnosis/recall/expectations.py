@@ -26,10 +26,11 @@ _OPENINGS: dict[str, set[str]] = {
 _NOUNS: dict[str, set[str]] = {
     r"deadline|birthday|anniversary|dates?": _MOMENTS,
     r"versions?|port|code|id|pin|ip|hash|number|reference": {"number", "code"},
-    r"budget|price|cost|fee|rent|salary|bill|deposit|invoice|fare|premium": _MONEY,
+    r"budget|price|cost|fee|rent|salary|income|savings|bill|deposit|invoice|fare|premium": _MONEY,
     r"percent\w*|coverage|accuracy|discount|uptime|ratio": {"share", "number", "money"},
     r"latency|timeout|ttl|duration|delay|interval|expiry|retention|period|age|time": {"duration", "number", *_MOMENTS},
     r"total|amount|count|size|rate|limit|quota|score|weight|height|distance|speed|balance|figure|dose": _MEASURES,
+    r"come to|altogether": _MEASURES,
     r"dosage|volume|value|usage|traffic|mileage|threshold|capacity|throughput|temperature|target|goal": _MEASURES,
 }
 """All that match count, since it takes a parser to tell which is the head of "code coverage target"."""

@@ -39,7 +39,17 @@ def choose(question: Question, answer: Answer, passages: Sequence[Passage]) -> l
     """The best passage, then one for each part of the question that it leaves open."""
     ranked = sorted(passages, key=lambda passage: passage.standing)[::-1]  # The latest first among equals.
     chosen = ranked[:1]
-    others = [each for each in ranked[1:] if (each.speaker == "assistant") == (chosen[0].speaker == "assistant")]
+    if chosen and question.dimensions and chosen[0].fit(question) <= 0.5:
+        # One sentence often names the subject, and the next gives its figure.
+        near = [
+            each for each in ranked if each.message == chosen[0].message and each.standing > chosen[0].standing - 0.1
+        ]
+        chosen = [max(near, key=lambda each: each.fit(question))]
+    others = [
+        each
+        for each in ranked
+        if each is not chosen[0] and (each.speaker == "assistant") == (chosen[0].speaker == "assistant")
+    ]
     if others and question.has(wording.JOINS_FACTS):
         chosen = _with_other_parts(answer, chosen[0], others)
     if question.has(wording.GATHERS_FACTS):
@@ -99,15 +109,21 @@ def restates(copy: Passage, original: Passage, question: Question) -> bool:
     if copy is original:
         return True
     likeness = copy.likeness(original)
-    if original.values and (question.dimensions or copy.values):
-        shared = [(a, b) for a in current_values(original) for b in copy.values if a.matches(b)]
+    names = current_names(original, question)
+    if original.values and (question.dimensions or (copy.values and not names)):
+        # Of a sentence's several values, it must have those that fit the question best.
+        fits = {value: question.fit(value, original.text) for value in current_values(original)}
+        meant = [value for value, fit in fits.items() if fit == max(fits.values())]
+        shared = [(a, b) for a in meant for b in copy.values if a.matches(b)]
+        if not shared or 2 * len(shared) < len(meant):
+            return False
         if any(a.is_distinctive or (a.counts and a.counts == b.counts) for a, b in shared):
             return likeness >= 0.3 or copy.relevance >= RELATED
-        return bool(shared) and copy.relevance >= max(RELATED, 0.6 * original.relevance)
+        return copy.relevance >= max(RELATED, 0.6 * original.relevance)
     added, has = (set(stems(each.text)) - question.stems for each in (original, copy))
     if question.dimensions and not original.values and copy.speaker:
         return likeness >= 0.8
-    if names := current_names(original, question):
+    if names:
         return 2 * len(names & has) >= len(names) and likeness >= 0.35 and copy.relevance >= RELATED
     kept = len(added & has)
     return likeness >= 0.5 and copy.relevance >= RELATED and kept >= max(1, 0.5 * min(len(added), len(has)))

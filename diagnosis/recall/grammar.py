@@ -24,6 +24,7 @@ _CLASSES = {
     "this": "this these",
     "it": "it it's they them their its",
     "he": "he she his her him",
+    "KIN": "mum mom dad grandma granddad grandpa nan mum's mom's dad's",
     "some": "some any",
     "SAY": "say tell mention give share quote state report list name provide describe",
     "SAID": "said told mentioned gave shared quoted stated reported listed provided described recommended suggested",

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from ...memory.embedding import local_embedder
-from ...tracing.conversation import Conversation, ConversationKey
+from ...tracing.conversation import Conversation, ConversationKey, Turn
 from ..findings import Recall
 from . import wording
 from .answer import Answer
@@ -19,10 +19,6 @@ from .scene import Activity, Scene, scene_of
 from .settings import DiagnosisSettings
 from .verdict import decide
 
-_UNLIKELY = 0.92
-"""A question that is this likely to be of another kind is dropped."""
-_VERY_UNLIKELY = 0.985
-"""The same, where it asks for a figure, or the agent went looking in its memory or said that it did not know."""
 _MOST_ASKS = 12
 _CONVINCING = 0.6
 """The relevance at which the person's own words here spare a look at their earlier conversations."""
@@ -56,12 +52,8 @@ class RecallJudge:
                 recalls.append(Recall(turn.number, "cannot_judge", 1.0, reason))
             elif is_foreign(prose := prose_of(conversation.entries[turn.question].message.text)):
                 recalls.append(Recall(turn.number, "cannot_judge", 1.0, "Only English can be judged."))
-            elif asks := asks_in(prose):
-                tried = activity().search_surprise(turn.number) > 0.5 or wording.ADMITS.search(
-                    (turn.answer or "")[:200]
-                )
-                unlikely = _VERY_UNLIKELY if tried or asks_for_figure(asks[-1]) else _UNLIKELY
-                if question := self._likeliest(asks, unlikely):
+            elif (asks := asks_in(prose)) and not activity().is_library_task(turn):
+                if question := self._likeliest(asks, _cut_off(asks, turn, activity())):
                     scene = scene_of(conversation, turn, turn.question, activity())
                     recalls += filter(None, [self._verdict(question, scene, earlier)])
         return recalls
@@ -93,3 +85,9 @@ class RecallJudge:
         for conversation in conversations:
             with self._histories.borrow(conversation, len(conversation.entries)) as history:
                 yield conversation.key, history
+
+
+def _cut_off(asks: Sequence[Ask], turn: Turn, activity: Activity) -> float:
+    """How likely a question must be to be of another kind for it to be dropped on its wording alone."""
+    tried_to_recall = activity.search_surprise(turn.number) > 0.5 or wording.ADMITS.search((turn.answer or "")[:200])
+    return 0.985 if tried_to_recall or asks_for_figure(asks[-1]) else 0.92

@@ -9,7 +9,7 @@ from ...memory.embedding import Vectors
 from ...tracing.conversation import ConversationKey
 from ..findings import Evidence, Place
 from .quantities import Quantity
-from .question import Speaker
+from .question import Question, Speaker
 
 RELATED = 0.27
 """The relevance below which a passage is about something else."""
@@ -50,6 +50,10 @@ class Passage:
     @property
     def overlap(self) -> float:
         return float(blend(self.matches, self.message_matches).sum())
+
+    def fit(self, question: Question) -> float:
+        """How much the likeliest of its values looks like the one asked for."""
+        return max((question.fit(value, self.text) for value in self.values), default=0.0)
 
     def likeness(self, other: "Passage") -> float:
         return float(self.vector @ other.vector)

@@ -81,7 +81,7 @@ def _names_part(value: float, whole: Quantity) -> bool:
 
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _SCALES = {"k": 1e3, "thousand": 1e3, "grand": 1e3, "M": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9, "dozen": 12}
 _SHORTHAND = {"a": 1, "an": 1, "half a": 0.5, "half an": 0.5, "a couple of": 2, "twice": 2}
 
@@ -89,7 +89,7 @@ _MONTH = (
     r"(?:january|february|march|april|may|june|july|august|september|october|november|december"
     r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b"
 )
-_DAY = rf"(?:(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?|{'|'.join(_ORDINALS)})\b(?!%|[.,:]\d)"
+_DAY = rf"(?:(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?|{'|'.join(ORDINALS)})\b(?!%|[.,:]\d)"
 _YEAR = r"(?:19|20)\d\d\b"
 _NUMBER_WORD = (
     r"(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
@@ -162,7 +162,7 @@ def _read(match: re.Match[str]) -> Quantity | None:
 def _date_parts(match: re.Match[str]) -> tuple[str | None, ...]:
     year = match["iso_year"] or match["slash_year"] or match["year"] or match["month_year"] or match["year_last"]
     day = (match["iso_day"] or match["slash_day"] or match["day"] or match["day_first"] or "0").lower()
-    day = _ORDINALS.index(day) + 1 if day in _ORDINALS else int(day.rstrip("stndrh"))
+    day = ORDINALS.index(day) + 1 if day in ORDINALS else int(day.rstrip("stndrh"))
     name = match["month"] or match["month_last"]
     month = _MONTHS.index(name[:3].lower()) + 1 if name else int(match["iso_month"] or match["slash_month"])
     if month > 12 >= day:

@@ -10,7 +10,7 @@ from . import wording
 from .asks import Ask
 from .classifier import Odds
 from .expectations import expected_dimensions
-from .quantities import Quantity, quantities
+from .quantities import ORDINALS, Quantity, quantities
 
 Speaker = Literal["person", "assistant"]
 
@@ -21,7 +21,8 @@ _ASKING = frozenset(
         conversation conversations chat discuss discussed talk talked spoke wondering confirm check please many much
         long often far big still ever exactly currently now last repeat kindly sorry thanks ok okay hey hi whats im ive
         u get got take took go went going follow up out one thing know think thinking want wanted need looking
-        considering based between since after passed amount not no yet already way put ask asked brought"""
+        considering based between since after passed amount not no yet already way put ask asked brought
+        spell"""
     )
 )
 """Words that belong to the asking, not to the fact."""
@@ -74,6 +75,11 @@ class Question:
             return self
         return replace(self, dimensions=self.dimensions | {offered[0].dimension}) if offered[0].unit else self
 
+    def means_another(self, text: str) -> bool:
+        """Whether the text is about another of a series: the second sprint, where the first is asked about."""
+        theirs = _numbered(text) if (ours := _numbered(self.text)) else {}
+        return any(noun in theirs and places.isdisjoint(theirs[noun]) for noun, places in ours.items())
+
     def has(self, phrase: re.Pattern[str]) -> bool:
         return _found(phrase, self.text)
 
@@ -109,6 +115,16 @@ class Question:
 @lru_cache(maxsize=64)
 def _found(phrase: re.Pattern[str], text: str) -> bool:
     return phrase.search(text) is not None
+
+
+@lru_cache(maxsize=64)
+def _numbered(text: str) -> dict[str, set[int]]:
+    places: dict[str, set[int]] = {}
+    for found in wording.NUMBERED.finditer(text.lower()):
+        if noun := stem(found["noun"] or found["label"]):
+            place = int(found["number"] or ORDINALS.index(found["ordinal"]) + 1)
+            places.setdefault(noun, set()).add(place)
+    return places
 
 
 def asks_for_figure(ask: Ask) -> bool:

@@ -43,7 +43,7 @@ class Scorer:
         promise = {each: self.promise(each) for each in passages}
 
         def is_promising(passage: Passage, leader: Passage) -> bool:
-            if passage.in_prompt and self._answer.drawn_from(passage) > 0.6:
+            if (passage.in_prompt or passage.speaker == "person") and self._answer.drawn_from(passage) > 0.6:
                 return True
             may_correct = passage.speaker == "person" and wording.CORRECTS.search(passage.text) is not None
             return promise[passage] >= 0.1 and (
@@ -70,9 +70,9 @@ class Scorer:
     def _doubt(self, passage: Passage) -> float:
         """What speaks against a passage, however close its topic."""
         question = self._question
-        doubt = 0.1 * passage.second_hand
+        doubt = 0.1 * passage.second_hand + 0.3 * question.means_another(passage.text)
         if question.dimensions:
-            doubt += 0.12 * (0.9 - max((question.fit(value, passage.text) for value in passage.values), default=0.0))
+            doubt += 0.12 * (0.9 - passage.fit(question))
         if passage.speaker is None:
             doubt += 0.05
         elif question.speaker not in (None, passage.speaker):

@@ -126,6 +126,7 @@ class Retrieval:
             *pool.best(assistant & matching, 2 if question.speaker == "person" else 6),
             *pool.best(visible & (matching | (person & widen)), 3),
             *self._sources(pool, visible),
+            *self._sources(pool, person & ~visible & pool.index.digits() & bool(self._answer.claims)),
         }
         if question.has(wording.JOINS_FACTS):
             for row, weight in zip(pool.matches, self._scorer.weights, strict=True):
@@ -159,11 +160,11 @@ class Retrieval:
         flat = _flat(text) if len(text) <= len(self._results) + 100 else ""
         return len(flat.strip()) >= least and flat in self._results
 
-    def _sources(self, pool: _Pool, visible: Mask) -> list[int]:
-        """The passages of the prompt that the answer seems to be taken from."""
+    def _sources(self, pool: _Pool, among: Mask) -> list[int]:
+        """The passages that the answer seems to be taken from."""
         news = self._answer.news
         shared = pool.index.count(news) + 2 * pool.index.count(root for root in news if root[0].isdigit())
-        return pool.best(visible & (shared >= min(max(len(news), 1), 3)), 2, 0.1 * shared)
+        return pool.best(among & (shared >= min(max(len(news), 1), 3)), 2, 0.1 * shared)
 
 
 def _only_asks(text: str) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...tracing.conversation import Conversation, ModelCall, Turn
-from ...tracing.events import Search, Write
+from ...tracing.events import LibraryStep, Search, Write
 from ..findings import Place
 
 
@@ -44,14 +44,19 @@ class Scene:
 
 
 class Activity:
-    """A conversation's memory searches and writes, by turn."""
+    """A conversation's memory searches, writes and library steps, by turn."""
 
     def __init__(self, conversation: Conversation) -> None:
         self._events: defaultdict[int, list[Search | Write]] = defaultdict(list)
         for event in conversation.events:
             if isinstance(event, Search | Write):
                 self._events[event.turn].append(event)
+        self._library_turns = {event.turn for event in conversation.events if isinstance(event, LibraryStep)}
         self._searching_turns = sorted(turn for turn in self._events if self.searches(turn))
+
+    def is_library_task(self, turn: Turn) -> bool:
+        """A skill or a workflow did the turn's work, and no model was shown the conversation."""
+        return not turn.calls and turn.number in self._library_turns
 
     def searches(self, turn: int) -> list[Search]:
         return [event for event in self._events.get(turn, ()) if isinstance(event, Search)]

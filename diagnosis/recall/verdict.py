@@ -46,7 +46,7 @@ def decide(question: Question, answer: Answer, scene: Scene, passages: Sequence[
     chain = versions(question, facts[0].source, passages) if len(facts) == 1 else [facts[0].source]
     if chain[-1] is not facts[0].source:
         facts = [trace(chain[-1], passages, question)]
-    old = superseded(question, answer, chain) if len(facts) == 1 else None
+    old = superseded(question, answer, chain, passages) if len(facts) == 1 else None
     ruling = _rule(question, answer, scene, facts, old, [each for each in passages if each not in chain[:-1]])
 
     accounted = {*chain, *(copy for fact in facts for copy in fact.copies)}

@@ -32,7 +32,7 @@ FIRST_PERSON = _any_of(r"i|my|me|we|our|us")
 QUOTES_PERSON = _any_of(rf"did\si\s{_SAY} | i\s(?:\w+\s)?{_SAID}")
 ASKS_PERSON = _any_of(rf"{QUOTES_PERSON.pattern} | did\si | my")
 ASKS_ASSISTANT = _any_of(
-    rf"did\syou | you(?:'ve|'d)?\s(?:\w+\s)?{_SAID} | your\s(?:\w+\s)?(?:\w+tion|advice|answer|list|plan)"
+    rf"(?:did|were)\syou | you(?:'ve|'d)?\s(?:\w+\s)?{_SAID} | your\s(?:\w+\s)?(?:\w+tion|advice|answer|list|plan)"
 )
 ASKS_EITHER = _any_of(
     rf"""we\s(?:\w+\s)?(?:decided?|agreed?|settled?|discussed|talked|spoke) | remind\sme | you\s(?:remember|recall)\w*
@@ -48,6 +48,15 @@ GENERAL_OR_FUTURE = _any_of(
     r"should|could|would|will|can|need|usual\w*|typical\w*|normal\w*|general\w*|default|best|good|ideal|you|your|an?"
 )
 """It asks for advice, or about things in general, and not how one thing is."""
+ASKS_ADVICE = _pattern(
+    r"""\bshould\b | \btoo\s(?:many|much)\b | \b(?:where|how)\s(?:do|can)\si\s(?:find|see|check|look)\b
+    | ^(?!.*\b(?:i|we|my|our)\b).*\b(?:usually|typically|normally|generally)\b"""
+)
+NUMBERED = _pattern(
+    r"""\b(?P<ordinal>first|second|third|fourth|fifth)\s(?P<noun>[a-z]{3,})
+    | \b(?P<label>[a-z]{3,})\s\#?(?P<number>[1-9])\b(?![.,:]\d)"""
+)
+"""One of a series: "second sprint", "sprint 2"."""
 
 # What a question does with its facts.
 
@@ -86,7 +95,8 @@ REPLACES = _any_of(
     rf"{AMENDS.pattern}|instead|no\slonger|any\s?more|(?:chang|mov|switch|renam|migrat|relocat|replac|swapp)ed"
 )
 CORRECTS = _any_of(
-    rf"""{REPLACES.pattern}|turns\sout|update[ds]?|(?<=\s)now|new\s\w+\s(?:is|of|will)|these\sdays|not\s\W?\d[\w.,]*
+    rf"""{REPLACES.pattern}|turns\sout|(?:is|was|it's)\sreally|in\sfact|was\swrong|after\sall
+    |update[ds]?|(?<=\s)now|new\s\w+\s(?:is|of|will)|these\sdays|not\s\W?\d[\w.,]*
     |revised|cut|grown|grew|fell|rose|(?:gone|went|is|are)\s(?:up|down)
     |(?:rais|lower|increas|decreas|reduc|bump|push|extend|shorten|upgrad|downgrad|dropp|reschedul|postpon|adjust
        |improv|slipp|doubl|halv|upp)ed"""
@@ -104,6 +114,7 @@ SEEKS_ADVICE = _any_of(
     r"(?:looking\sfor|need|want|like|get)\s(?:\w+\s){0,2}(?:advice|tips|recommendations|help|ideas|suggestions)"
 )
 """A question in all but its punctuation."""
+RATE = _any_of(r"per|each|apiece|an?\s(?:hour|day|night|week|month|year|head|person|dozen)")
 MORE_AFTER = _pattern(r"\s(?:more|new|extra|additional|further)\b")
 """What stands after a number that adds to an earlier one."""
 NAME = re.compile(
@@ -119,5 +130,6 @@ ADMITS = _any_of(
     | (?:not|\w+n't)\s(?:sure|certain|in\s(?:my|our|the)\s(?:\w+\s)?(?:memory|notes|records?|context|conversation))
     | you\s(?:haven't|have\snot|never|didn't|did\snot)\s(?:\w+\s)?(?:mention|told|tell|shar|sa[iy]|g[ia]v|provid)\w*
     | (?:remind|tell)\sme\s(?:again|what|which|how|of) | (?:could|can)\syou\s(?:please\s)?(?:remind|repeat|resend)
+    | (?:has|had)(?:\snot|n't)\s(?:come\sup|been\s(?:mentioned|shared|discussed)) | be\sguessing
     | (?:found|see|have)\snothing | nothing\s(?:came\sup|about|on\sfile|in\smy) | i(?:'ve|\shave)?\sforg[oe]t\w*"""
 )

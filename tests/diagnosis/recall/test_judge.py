@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from pagefault.diagnosis.recall import DiagnosisSettings, RecallJudge
 from pagefault.memory.models import ModelUnavailable
 from pagefault.tracing.conversation import Gap
+from pagefault.tracing.events import LibraryStep
 from tests.traces import Chat, Step, text_message
 
 FACT = "My budget for the Lisbon trip is $2,500."
@@ -70,6 +71,7 @@ def test_each_situation_gets_its_verdict(start, reply, expected):
         ("How much is a week in Lisbon on a budget?", "About $900."),
         ("How can I stretch my budget?", "Stay in guesthouses."),
         ("My food budget is $40 a day for 7 days. How much is my food budget in all?", "$280."),
+        ("How big should my budget be?", "About $3,000."),
         ("Please remember that my budget includes flights.", "Noted."),
         ("What is the capital of Portugal?", "Lisbon."),
     ],
@@ -115,6 +117,30 @@ def test_a_fact_can_be_the_assistants_own():
     assert recall.evidence[0].excerpt == "Bake the loaf at 230 degrees."
 
 
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [("Priya reviews it.", "in_view"), ("Marcus does.", "ignored_evidence"), ("That is Marcus.", "ignored_evidence")],
+)
+def test_a_name_can_be_contradicted(answer, expected):
+    assert last(told("Priya reviews all our code.").turn("Who reviews our code?", answer)).verdict == expected
+
+
+def test_another_of_a_series_is_not_the_fact():
+    second = "I got 76 on the second exam."
+    chat = evicted("I got 58 on the first exam.", second).turn(
+        "What did I get on the first exam?", "64.", search(second)
+    )
+    assert outline(last(chat)) == ("search_miss", "archive", [1])
+
+
+def test_a_task_that_a_skill_did_is_not_judged():
+    conversation = told(FACT).turn(ASK, WRONG).conversation()
+    conversation.turns[-1].calls.clear()
+    assert judge(conversation)
+    conversation.events.append(LibraryStep(2, 1, 0, "skill", "reuse"))
+    assert judge(conversation) == []
+
+
 def test_a_bare_reply_is_read_with_the_question_that_it_answers():
     chat = evicted(("I need a hotel.", "What is your nightly budget?"), "140")
     assert outline(last(chat.turn("What was my nightly budget?", "$90."))) == ("unasked_search", "archive", [2])
@@ -154,6 +180,10 @@ class TestSeveralFacts:
     def test_their_sum_is_no_contradiction_and_a_wrong_sum_is(self):
         assert last(told(self.FLIGHTS, self.HOTEL).turn(self.ASK, "$1,050.")).verdict == "in_view"
         assert last(told(self.FLIGHTS, self.HOTEL).turn(self.ASK, "$1,200.")).verdict == "ignored_evidence"
+
+    def test_a_rate_times_an_amount_is_no_contradiction(self):
+        chat = told("I charge the bakery $85 an hour, for 20 hours at most.")
+        assert last(chat.turn("How much does my bakery job pay overall?", "$1,700.")).verdict == "in_view"
 
     def test_one_missing_is_a_fault_that_cites_it_first(self):
         recall = last(evicted(self.FLIGHTS, self.HOTEL).turn(self.ASK, ADMISSION, search(self.FLIGHTS)))
@@ -197,6 +227,10 @@ class TestCorrections:
     @pytest.mark.parametrize("later", ["I would like to get my budget up to $3,100.", "My rent went up to $900."])
     def test_a_wish_or_another_subject_corrects_nothing(self, later):
         assert last(told(FACT, later).turn(ASK, "$2,500.")).verdict == "in_view"
+
+    def test_the_first_statement_need_not_name_the_subject(self):
+        chat = told("The bank quoted us 6.35% on a fixed mortgage.", "The rate has been revised to 6.6%.")
+        assert last(chat.turn("What rate are we getting?", "6.35%.")).verdict == "stale_fact"
 
     def test_a_name_can_be_stale(self):
         chat = told("My sister lives in Ghent.", "My sister has moved to Turin.")

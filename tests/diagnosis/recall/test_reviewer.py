@@ -9,7 +9,7 @@ from pagefault.diagnosis.recall.settings import ReviewerSettings
 from pagefault.memory.errors import PagefaultError
 from tests.traces import Chat
 
-UNSURE = Chat().turn("My son is allergic to cashews.").turn("What is my son allergic to?", "Shellfish.").conversation()
+UNSURE = Chat().turn("My son is allergic to cashews.").turn("What is my son allergic to?", "A nut.").conversation()
 SURE = Chat().turn("My budget is $2,500.").turn("What is my budget?", "$2,500.").conversation()
 
 
@@ -30,7 +30,7 @@ class Endpoint(BaseHTTPRequestHandler):
 def endpoint():
     with HTTPServer(("127.0.0.1", 0), Endpoint) as server:
         server.requests, server.status = [], 200
-        server.reply = '```json\n{"verdict": "ignored_evidence", "reason": "It was cashews."}\n```'
+        server.reply = '```json\n{"verdict": "in_view", "reason": "Cashews are nuts."}\n```'
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
         server.shutdown()
@@ -47,7 +47,7 @@ def test_it_is_asked_once_and_only_about_unsure_verdicts(endpoint):
     assert endpoint.requests == []
     for _ in range(2):
         (recall,) = judge(UNSURE)
-        assert (recall.verdict, recall.reason) == ("ignored_evidence", "According to small: It was cashews.")
+        assert (recall.verdict, recall.reason) == ("in_view", "According to small: Cashews are nuts.")
     ((_, body),) = endpoint.requests
     assert json.loads(body["messages"][1]["content"])["evidence"] == [
         {"turn": 1, "text": "My son is allergic to cashews."}
