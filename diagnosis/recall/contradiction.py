@@ -85,7 +85,9 @@ def _lacks_operands(
     if (len(facts) > 1 and not all(fact.values for fact in facts)) or (peers and claim.unit and not value.unit):
         return True
     covered = np.max([each.message_matches for each in facts], axis=0).sum()
-    if question.has(wording.GATHERS_FACTS) and peers:
+    if peers and (
+        question.has(wording.GATHERS_FACTS) or (claim.dimension == "money" and wording.RATE.search(facts[0].text))
+    ):
         return True
     combines = any(map(question.has, (wording.JOINS_FACTS, wording.GATHERS_FACTS, wording.CALCULATES)))
     if combines and covered < (0.85 if peers else 0.7):

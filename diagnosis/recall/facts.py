@@ -84,11 +84,13 @@ def _with_other_parts(answer: Answer, best: Passage, others: Sequence[Passage]) 
     chosen = [best]
     while len(chosen) < _MOST_FACTS and (parts := [each for each in possible if each.adds_to(chosen) >= A_PART]):
         chosen.append(max(parts, key=lambda each: each.standing + each.adds_to(chosen) + 0.1 * (each in at_hand)))
-    if len(chosen) > 1:
-        # A part that was told twice is not missing if one telling was at hand.
-        for at, part in enumerate(chosen):
-            retold = (each for each in at_hand if each not in chosen and each.relevance >= RELATED)
-            chosen[at] = part if part.in_prompt else next((each for each in retold if each.keeps(part) >= 0.9), part)
+    # A part is not missing if the prompt has another telling of it, or a further statement that fits as well.
+    for at, part in enumerate(chosen if len(chosen) > 1 else ()):
+        spare = [
+            each for each in at_hand if each.relevance >= RELATED and all(each.message != one.message for one in chosen)
+        ]
+        as_good = (each for each in spare if each.keeps(part) >= 0.9 or each.relevance >= part.relevance - 0.05)
+        chosen[at] = part if part.in_prompt else next(as_good, part)
     return chosen
 
 

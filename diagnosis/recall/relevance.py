@@ -88,13 +88,17 @@ class Scorer:
         return doubt
 
     def _testimony(self, passage: Passage) -> float:
-        """An agent that answers has usually taken the answer from its prompt."""
+        """An agent that answers has usually taken it from its prompt. One that cannot has usually not had the fact."""
         drawn = self._answer.drawn_from(passage)
-        if not passage.in_prompt or self._answer.admits:
+        if not passage.in_prompt:
             return 0.08 * drawn
+        if self._answer.admits:
+            return -0.1
         # Its own long replies hold so many words and values that a match with one means less.
         if passage.speaker == "assistant" and self._question.speaker == "person":
             return 0.15 * drawn
+        if not drawn and not self._question.dimensions and self._answer.news and passage.relevance < 0.42:
+            return -0.04
         could_answer = bool(passage.values or not self._question.dimensions)
         fit = could_answer * min(max((passage.relevance - RELATED) / 0.15, 0), 1)
         return 0.25 * drawn + max(self._head_start * fit, 0.02)
