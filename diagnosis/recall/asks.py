@@ -34,6 +34,7 @@ _INDIRECT_REQUEST = re.compile(
 _POLITE_REQUEST = re.compile(
     r"\b(?:I was|I'm|I am) (?:\w+ )?(?:wondering|hoping) (?:if |whether )?you(?: could| can|'d| might)?"
 )
+_TELLING = re.compile(r"(?:as |like )?(?:i|we|you)\b", re.IGNORECASE)
 _RUN_ON = 110
 _TURN_TO_ASKING = re.compile(
     rf"(?:[,;:]|\s[-\u2013\u2014])\s(?:(?:so|and|but)\s)?"
@@ -74,6 +75,8 @@ def _split(sentence: str) -> tuple[str, str]:
         return "", sentence
     if "?" not in sentence[-3:] and not _INDIRECT_REQUEST.search(sentence):
         return sentence, ""
-    if len(sentence) > _RUN_ON and (turn := _TURN_TO_ASKING.search(sentence, 50)):
+    opens_by_telling = _TELLING.match(sentence)
+    turn = _TURN_TO_ASKING.search(sentence, 15 if opens_by_telling else 50)
+    if turn and (opens_by_telling or len(sentence) > _RUN_ON):
         return sentence[: turn.start()], sentence[turn.end() :]
     return "", sentence

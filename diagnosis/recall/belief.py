@@ -1,4 +1,4 @@
-"""Weighs the question's wording, the evidence and the agent's conduct into probabilities. Set by hand, in log odds."""
+"""Weighs the question's wording, the evidence and the agent's conduct into probabilities. The weights are log odds."""
 
 import math
 from collections.abc import Sequence
@@ -12,9 +12,6 @@ from .passage import RELATED, Passage
 from .question import Question
 from .scene import Scene
 
-_ESSAY = 700
-"""A fact is given back in fewer characters than this. Advice takes more."""
-
 
 def is_recall(question: Question, answer: Answer, scene: Scene, fact: Fact) -> float:
     """The probability that the question needs this fact."""
@@ -25,14 +22,22 @@ def is_recall(question: Question, answer: Answer, scene: Scene, fact: Fact) -> f
     score = math.log(prior / (1 - prior)) + 9 * (min(relevance, 0.7 if stated > 0.5 else 0.58) - 0.42)
     score += 1.5 * answer.admits + 2.0 * scene.search_surprise
     score -= 0.7 * (question.speaker == "person" and source.speaker == "assistant")
-    if question.has(wording.CITES_CONVERSATION):
-        score += 0.7
+    if question.cites:
+        score += 0.7 - 0.5 * _unlike_a_fact(question, answer)
     else:
         score -= 1.5 * bool(question.carries_facts) + 4.0 * question.carries_facts + 1.0 * question.is_aside
         score -= 3.0 * (question.has(wording.ASKS_ADVICE) and not question.has(wording.OWN_PAST))
         score -= 4.0 * scene.used_other_tool + 4.0 * _comes_from_other_tool(answer, scene)
-        score -= 1.5 * min(max(len(answer.text) / _ESSAY - 1, 0), 1.5)
+        score -= _unlike_a_fact(question, answer)
     return _probability(score)
+
+
+def _unlike_a_fact(question: Question, answer: Answer) -> float:
+    """A fact is given back in a few lines. An essay, code, or no figure where one is asked for, is other help."""
+    if answer.admits or not answer.text or question.has(wording.ASKS_SUMMARY):
+        return 0.0
+    length = min(max(len(answer.text) - 500, 0) / 250, 4.5)
+    return length + 1.5 * ("```" in answer.text) + 1.0 * bool(question.dimensions and not answer.claims)
 
 
 def _comes_from_other_tool(answer: Answer, scene: Scene) -> bool:
@@ -41,7 +46,7 @@ def _comes_from_other_tool(answer: Answer, scene: Scene) -> bool:
 
 
 def _how_plainly_stated(question: Question, answer: Answer, source: Passage) -> float:
-    """ "What port is the gateway on?" is a recall question if the person said which, and general knowledge if not."""
+    """Asking what port the gateway is on is recall if the person said which, and general knowledge if not."""
     if source.speaker == "assistant" or (source.place == "core" and answer.drawn_from(source) < 1):
         return 0.15
     if question.dimensions:

@@ -1,9 +1,7 @@
 """Whether an answer goes against facts that were in its prompt. What can be worked out from them does not."""
 
-import math
-from collections.abc import Iterator, Sequence
-from datetime import date
-from itertools import combinations, permutations
+from collections.abc import Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +9,16 @@ import numpy as np
 from ...memory.text import stems
 from . import wording
 from .answer import MOST_CLAIMS, Answer
+from .arithmetic import MOST_OPERANDS, follows_from, interval
+from .expectations import IDENTIFIERS
 from .passage import RELATED, Passage
 from .quantities import Quantity, quantities
 from .question import Question
+from .units import DAY
 
-_MOST_OPERANDS = 12
 _LONGEST_READ = 20_000
 _SHORT_MESSAGE = 1200
 _LONGEST_LIST = 12
-_DAY = 86_400
 
 
 class Contradiction(NamedTuple):
@@ -40,18 +39,17 @@ def contradiction(
     least = 0.0 if question.has(wording.GATHERS_FACTS) or question.has(wording.COUNTS) else best - 0.2
     peers = [each for each in support if each.speaker != "assistant" and each.relevance >= least]
     peers = list({each.message: each for each in peers if all(each.message != fact.message for fact in facts)}.values())
-    if interval := _other_interval(question, answer, facts, known):
-        return interval
+    if found := _other_interval(question, answer, facts, known):
+        return found
     if rival := _rival(question, answer, facts, support):
         claim, value = rival
         # An answer may date the chat itself before it gives the date asked for. Otherwise its first claim counts.
         claims = answer.claims if claim.form in ("date", "time") else [claim]
         if any(each.is_like(other) and each.matches(other) for each in claims for other in known):
             return None
-        may_be_worked_out = claim.form != "code" and question.dimensions != {"number", "code"}
-        if may_be_worked_out and any(
-            test(question, claim, value, facts, peers) for test in (_lacks_operands, _is_derived)
-        ):
+        may_be_worked_out = claim.form != "code" and question.dimensions != IDENTIFIERS
+        working = (question, claim, value, facts, peers)
+        if may_be_worked_out and (_lacks_operands(*working) or _is_derived(*working)):
             return None
         return Contradiction(claim.text, value.text, 0.75 if peers or len(facts) > 1 else 0.95)
     return None if answer.claims and question.dimensions else _other_thing(question, answer, facts, passages, texts)
@@ -114,7 +112,7 @@ def _is_derived(
     operands = [*(each for text in texts for each in quantities(text)), *question.given]
     if claim.counts and claim.counts == value.counts and not (several or calculates):
         operands = [each for each in operands if each.counts in (claim.counts, None)]
-    return any(_is_close(result, claim) for result in _results(claim, operands[:_MOST_OPERANDS], products=calculates))
+    return follows_from(claim, operands, products=calculates)
 
 
 def _other_interval(
@@ -125,9 +123,9 @@ def _other_interval(
     claims = [claim for claim in answer.claims if claim.dimension == "duration"]
     if len(facts) != 2 or not all(dated) or not claims or not question.has(wording.ELAPSED_TIME):
         return None
-    dates = [each for each in known if each.form == "date"][: 2 * _MOST_OPERANDS]
-    spans = [seconds for a, b in combinations(dates, 2) if (seconds := _interval(a, b)) is not None]
-    slack = [max(claim.magnitude / (claim.value or 1), 1.5 * _DAY) for claim in claims]
+    dates = [each for each in known if each.form == "date"][: 2 * MOST_OPERANDS]
+    spans = [seconds for a, b in combinations(dates, 2) if (seconds := interval(a, b)) is not None]
+    slack = [max(claim.magnitude / (claim.value or 1), 1.5 * DAY) for claim in claims]
     if any(abs(claim.magnitude - span) < near for claim, near in zip(claims, slack, strict=True) for span in spans):
         return None
     return Contradiction(claims[0].text, f"{dated[0][0].text} and {dated[1][0].text}", 0.8)
@@ -152,44 +150,3 @@ def _other_thing(
     if is_open and is_new and 0 < len(answer.news) <= 3 and fact.relevance >= 0.5:
         return Contradiction(answer.text[:120], fact.text[:200], 0.65)
     return None
-
-
-def _is_close(result: float, claim: Quantity) -> bool:
-    rounded = claim.value % 1 != 0 or result % 1 != 0
-    return math.isclose(result, claim.value, rel_tol=0.01 if rounded else 1e-9)
-
-
-def _results(claim: Quantity, operands: Sequence[Quantity], *, products: bool) -> Iterator[float]:
-    """What can be worked out from the operands, in the claim's unit."""
-    size = claim.unit.size if claim.unit else 1
-    numbers = [each for each in operands if each.form == "number" and each.value]
-    alike = [
-        each.magnitude / size if each.unit and claim.unit else each.value for each in numbers if claim.is_like(each)
-    ]
-    for a, b in combinations(alike, 2):
-        yield from (a + b, abs(a - b))
-    if len(alike) > 2:
-        yield from (sum(alike), 2 * max(alike) - sum(alike))
-    for a, b in combinations(operands, 2):
-        if (seconds := _interval(a, b)) is not None:
-            yield from (seconds / size, round(seconds / size), seconds / _DAY)
-    if products:
-        yield from (sum(alike) / max(len(alike), 1), *(each * n for each in alike for n in (7, 12, 30, 52, 1 / 12)))
-        yield from (sum(some) for count in (3, 4) for some in combinations(alike, count))
-        for a, b in permutations([each.value for each in numbers], 2):
-            yield from (a * b, a / b, a * b / 100, 100 * a / b, 100 * abs(a - b) / b, a - a * b / 100, a + a * b / 100)
-
-
-def _interval(a: Quantity, b: Quantity) -> float | None:
-    """The seconds between two times of day, or two dates."""
-    if a.form == b.form == "time":
-        return abs(a.value - b.value) * 60
-    if a.form != "date" or b.form != "date":
-        return None
-    year = a.parts[0] or b.parts[0] or 2001
-    try:
-        first, second = (date(int(y or year), int(m or 1), int(d or 1)) for y, m, d in (a.parts, b.parts))
-    except ValueError:
-        return None
-    days = abs((first - second).days)
-    return _DAY * (days if a.parts[0] and b.parts[0] else min(days, 365 - days))

@@ -7,6 +7,7 @@ from .units import UNITS
 
 _MEASURES = {"number", *(unit.dimension for unit in UNITS.values())}
 _MONEY = {"money", "number"}
+IDENTIFIERS = frozenset(("number", "code"))
 _MOMENTS = {"date", "time", "ordinal"}
 
 _OPENINGS: dict[str, set[str]] = {
@@ -25,7 +26,7 @@ _OPENINGS: dict[str, set[str]] = {
 
 _NOUNS: dict[str, set[str]] = {
     r"deadline|birthday|anniversary|dates?": _MOMENTS,
-    r"versions?|port|code|id|pin|ip|hash|number|reference": {"number", "code"},
+    r"versions?|port|code|id|pin|ip|hash|number|reference": {*IDENTIFIERS},
     r"budget|price|cost|fee|rent|salary|income|savings|bill|deposit|invoice|fare|premium": _MONEY,
     r"percent\w*|coverage|accuracy|discount|uptime|ratio": {"share", "number", "money"},
     r"latency|timeout|ttl|duration|delay|interval|expiry|retention|period|age|time": {"duration", "number", *_MOMENTS},

@@ -52,10 +52,10 @@ class RecallJudge:
                 recalls.append(Recall(turn.number, "cannot_judge", 1.0, reason))
             elif is_foreign(prose := prose_of(conversation.entries[turn.question].message.text)):
                 recalls.append(Recall(turn.number, "cannot_judge", 1.0, "Only English can be judged."))
-            elif (asks := asks_in(prose)) and not activity().is_library_task(turn):
-                if question := self._likeliest(asks, _cut_off(asks, turn, activity())):
-                    scene = scene_of(conversation, turn, turn.question, activity())
-                    recalls += filter(None, [self._verdict(question, scene, earlier)])
+            elif (asks := asks_in(prose)) and (question := self._likeliest(asks, _cut_off(asks, turn, activity()))):
+                scene = scene_of(conversation, turn, turn.question, activity())
+                if not activity().is_library_task(turn) and (recall := self._verdict(question, scene, earlier)):
+                    recalls.append(recall)
         return recalls
 
     def _likeliest(self, asks: Sequence[Ask], unlikely: float) -> Question | None:

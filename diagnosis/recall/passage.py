@@ -72,4 +72,4 @@ class Passage:
 
 def blend(matches: Vectors, message_matches: Vectors) -> Vectors:
     """A term elsewhere in the message counts too: the subject is often named a sentence before the fact."""
-    return np.float32(0.6) * matches + np.float32(0.4) * message_matches
+    return np.add(0.6 * matches, 0.4 * message_matches, dtype=np.float32)

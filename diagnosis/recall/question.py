@@ -52,6 +52,8 @@ class Question:
     dimensions: frozenset[str]
     """Empty where the wording does not call for a quantity."""
     speaker: Speaker | None
+    cites: bool
+    """It asks in so many words for something that was said, as opposed to merely mentioning that it was."""
     is_aside: bool
     """It is a small part of a message that tells much else."""
     asks_for_figure: bool
@@ -154,6 +156,7 @@ def read_question(ask: Ask, odds: Odds) -> Question:
         tuple(terms.values()),
         dimensions,
         _speaker(text),
+        cites=wording.CITES_CONVERSATION.search(text if bare else ask.sentence) is not None,
         is_aside=sum(map(len, ask.context)) > 120,
         asks_for_figure=asks_for_figure(ask),
         carries_facts=_carried_share(ask, own),

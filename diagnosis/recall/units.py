@@ -8,7 +8,7 @@ class Unit(NamedTuple):
     size: float
 
 
-_DAY = 86_400
+DAY = 86_400
 
 # Spellings that are also everyday words ("in", "a", "us") are left out: a wrong unit is worse than none.
 _SPELLINGS: dict[str, dict[str, float]] = {
@@ -19,12 +19,12 @@ _SPELLINGS: dict[str, dict[str, float]] = {
         "s sec second": 1,
         "min minute": 60,
         "h hr hour": 3600,
-        "day night": _DAY,
-        "wk week": 7 * _DAY,
-        "fortnight": 14 * _DAY,
-        "month": 30.4 * _DAY,
-        "yr year": 365 * _DAY,
-        "decade": 3650 * _DAY,
+        "day night": DAY,
+        "wk week": 7 * DAY,
+        "fortnight": 14 * DAY,
+        "month": 30.4 * DAY,
+        "yr year": 365 * DAY,
+        "decade": 3650 * DAY,
     },
     "data": {
         "byte": 1,

@@ -111,7 +111,7 @@ def _without_evidence(question: Question, answer: Answer, scene: Scene, passages
     """Flags a plain reference to the past that the prompt cannot answer and that nothing was asked to."""
     stands_alone = not (question.has(wording.YES_OR_NO) or question.carries_facts or question.is_aside)
     asks_own_past = question.has(wording.OWN_PAST) and stands_alone
-    if question.odds.recall < 0.8 or not (question.has(wording.CITES_CONVERSATION) or asks_own_past):
+    if question.odds.recall < 0.8 or not (question.cites or asks_own_past):
         return None
     number, numeric = scene.turn.number, bool(question.dimensions)
     if source := next((each for each in passages if each.in_prompt and answer.drawn_from(each) > 0.6), None):

@@ -49,9 +49,11 @@ GENERAL_OR_FUTURE = _any_of(
 )
 """It asks for advice, or about things in general, and not how one thing is."""
 ASKS_ADVICE = _pattern(
-    r"""\bshould\b | \btoo\s(?:many|much)\b | \b(?:where|how)\s(?:do|can)\si\s(?:find|see|check|look)\b
+    r"""\bshould\b | \btoo\s(?:many|much)\b | \bhow\s(?:do|can)\s(?:i|we)\b
+    | \bwhere\s(?:do|can)\si\s(?:find|see|check|look)\b
     | ^(?!.*\b(?:i|we|my|our)\b).*\b(?:usually|typically|normally|generally)\b"""
 )
+ASKS_SUMMARY = _any_of(r"summar\w+|recap|overview|order\s(?:of|in)|in\sorder(?!\sto)")
 NUMBERED = _pattern(
     r"""\b(?P<ordinal>first|second|third|fourth|fifth)\s(?P<noun>[a-z]{3,})
     | \b(?P<label>[a-z]{3,})\s\#?(?P<number>[1-9])\b(?![.,:]\d)"""
