@@ -54,9 +54,9 @@ class History:
 
 def _with_prompting(message: str, reply: str) -> str:
     """A bare answer, such as "2,500", says what it is about only together with the question that it answers."""
-    if len(message) > 60 or "?" in message or not reply.rstrip().endswith("?"):
+    if len(message) > 60 or len(message.split()) > 6 or "?" in message or not reply.rstrip().endswith("?"):
         return message
-    return f"{sentences(reply[-200:])[-1].rstrip('?')}: {message}"
+    return f"[{sentences(reply[-200:])[-1].rstrip('?')}] {message}"
 
 
 def _speech(conversation: Conversation, entry: Entry) -> tuple[Speaker | None, str]:
