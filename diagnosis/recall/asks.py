@@ -28,7 +28,7 @@ _REQUEST = re.compile(
 """How a request opens, for those typed without a question mark."""
 _INDIRECT_REQUEST = re.compile(
     r"(?:^|, |\b(?:you|please|so|and|just) )remind (?:me|us)"
-    r"|\b(?:wondering|double-check|confirm|work out) (?:wh[aeio]|how|my|our)",
+    r"|\b(?:wondering|double-check|confirm|work out) (?:wh[aeio]|how|my|our)|\bto confirm the\b",
     re.IGNORECASE,
 )
 _POLITE_REQUEST = re.compile(

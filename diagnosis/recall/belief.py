@@ -17,8 +17,12 @@ def is_recall(question: Question, answer: Answer, scene: Scene, fact: Fact) -> f
     """The probability that the question needs this fact."""
     source, relevance = fact.source, max(copy.relevance for copy in fact.copies)
     stated = _how_plainly_stated(question, answer, source)
-    is_that_figure = question.asks_for_figure and stated > 0.5 and max(copy.overlap for copy in fact.copies) >= 0.75
-    prior = min(max(question.odds.recall + question.odds.lookup * stated, 0.25 if is_that_figure else 0.01), 0.97)
+    least = 0.55 if question.has(wording.FIRST_PERSON) else 0.75
+    is_that_figure = question.asks_for_figure and stated > 0.5 and max(copy.overlap for copy in fact.copies) >= least
+    prior = min(
+        max(question.odds.recall + question.odds.lookup * stated, 0.25 if is_that_figure or question.resumes else 0.01),
+        0.97,
+    )
     score = math.log(prior / (1 - prior)) + 9 * (min(relevance, 0.7 if stated > 0.5 else 0.58) - 0.42)
     score += 1.5 * answer.admits + 2.0 * scene.search_surprise
     score -= 0.7 * (question.speaker == "person" and source.speaker == "assistant")

@@ -11,7 +11,7 @@ from . import wording
 from .answer import MOST_CLAIMS, Answer
 from .arithmetic import MOST_OPERANDS, follows_from, interval
 from .expectations import IDENTIFIERS
-from .passage import RELATED, Passage
+from .passage import FAINT, RELATED, Passage
 from .quantities import Quantity, quantities
 from .question import Question
 from .units import DAY
@@ -47,6 +47,11 @@ def contradiction(
         claims = answer.claims if claim.form in ("date", "time") else [claim]
         if any(each.is_like(other) and each.matches(other) for each in claims for other in known):
             return None
+        told = [each for each in passages if each.in_prompt and each.speaker != "assistant" and each.relevance > FAINT]
+        if any(each.has_very_value(claim) and each.keeps(facts[0]) >= 0.5 for each in told):
+            return None
+        if _shows_its_working(claim, answer, [*known, *(v for each in told for v in quantities(each.text))]):
+            return None
         may_be_worked_out = claim.form != "code" and question.dimensions != IDENTIFIERS
         working = (question, claim, value, facts, peers)
         if may_be_worked_out and (_lacks_operands(*working) or _is_derived(*working)):
@@ -74,6 +79,13 @@ def _rival(
         if rivals := same_thing or alike:
             return claim, max(rivals, key=lambda value: (value.unit == claim.unit, value in stated))
     return None
+
+
+def _shows_its_working(claim: Quantity, answer: Answer, known: Sequence[Quantity]) -> bool:
+    """Whether the claim follows from other values of the answer, of which the prompt bears out at least two."""
+    others = [each for each in quantities(answer.text)[:MOST_CLAIMS] if not each.matches(claim)]
+    borne_out = {each.text: each for each in others if any(each.is_like(one) and each.matches(one) for one in known)}
+    return follows_from(claim, list(borne_out.values())[:6], products=len(borne_out) in (2, 3))
 
 
 def _lacks_operands(

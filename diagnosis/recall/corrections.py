@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ...memory.text import stems
 from . import wording
 from .answer import Answer
-from .passage import Passage
+from .passage import FAINT, Passage
 from .quantities import Quantity
 from .question import Question
 
@@ -60,17 +60,12 @@ def superseded(
         if wording.CORRECTS.search(latest.text) and any(map(claim.is_like, current_values(latest))):
             # The first statement may not name the subject. A correction, and the answer's very value, tie it in.
             before = [each for each in passages[: passages.index(latest)] if each.speaker == "person"]
-            older += [each for each in before if each.relevance > 0.12 and _has_very_value(each, claim)]
+            older += [each for each in before if each.relevance > FAINT and each.has_very_value(claim)]
         return next((each for each in [*older, latest] if any(map(claim.matches, each.values))), None)
     retracted = {root for each in _retractions(latest.text) for root in stems(each[0])}
     if answer.news & (set(stems(latest.text)) - retracted):
         return None
     return next((each for each in older if answer.drawn_from(each) >= 0.3), None)
-
-
-def _has_very_value(passage: Passage, claim: Quantity) -> bool:
-    same = [value for value in passage.values if value.dimension == claim.dimension and value.matches(claim)]
-    return any(value.is_distinctive or (value.counts and value.counts == claim.counts) for value in same)
 
 
 def _corrects(new: Passage, old: Passage, question: Question) -> bool:

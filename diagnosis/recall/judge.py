@@ -1,5 +1,6 @@
 """The cascade: a cheap filter on every turn, and models only for likely recall questions and their shortlists."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
@@ -12,7 +13,7 @@ from .asks import Ask, asks_in, prose_of
 from .classifier import check_embedder, odds_of
 from .history import Histories, History
 from .language import is_foreign
-from .question import Question, asks_for_figure, read_question
+from .question import Question, asks_for_figure, read_question, resumes_conversation
 from .retrieval import Retrieval
 from .reviewer import Reviewer
 from .scene import Activity, Scene, scene_of
@@ -89,5 +90,7 @@ class RecallJudge:
 
 def _cut_off(asks: Sequence[Ask], turn: Turn, activity: Activity) -> float:
     """How likely a question must be to be of another kind for it to be dropped on its wording alone."""
+    if resumes_conversation(asks[-1]):
+        return math.inf
     tried_to_recall = activity.search_surprise(turn.number) > 0.5 or wording.ADMITS.search((turn.answer or "")[:200])
     return 0.985 if tried_to_recall or asks_for_figure(asks[-1]) else 0.92

@@ -13,6 +13,8 @@ from .question import Question, Speaker
 
 RELATED = 0.27
 """The relevance below which a passage is about something else."""
+FAINT = 0.12
+"""The relevance below which not even a shared value ties a passage to the question."""
 A_PART = 0.14
 """The share of a question's weight that makes a part of its own, such as "Oslo" in "Oslo and Riga"."""
 
@@ -54,6 +56,11 @@ class Passage:
     def fit(self, question: Question) -> float:
         """How much the likeliest of its values looks like the one asked for."""
         return max((question.fit(value, self.text) for value in self.values), default=0.0)
+
+    def has_very_value(self, claim: Quantity) -> bool:
+        """Whether it has the claim's value in a way that chance does not explain."""
+        same = [value for value in self.values if value.dimension == claim.dimension and value.matches(claim)]
+        return any(value.is_distinctive or (value.counts and value.counts == claim.counts) for value in same)
 
     def likeness(self, other: "Passage") -> float:
         return float(self.vector @ other.vector)

@@ -54,6 +54,7 @@ class Question:
     speaker: Speaker | None
     cites: bool
     """It asks in so many words for something that was said, as opposed to merely mentioning that it was."""
+    resumes: bool
     is_aside: bool
     """It is a small part of a message that tells much else."""
     asks_for_figure: bool
@@ -129,16 +130,31 @@ def _numbered(text: str) -> dict[str, set[int]]:
     return places
 
 
+def resumes_conversation(ask: Ask) -> bool:
+    """A question for a fact, after a sentence that goes back to an earlier conversation."""
+    is_for_fact = wording.OPEN_QUESTION.search(ask.sentence) and not wording.ASKS_ADVICE.search(ask.sentence)
+    return bool(is_for_fact) and any(map(wording.RESUMES.search, ask.context[-2:]))
+
+
 def asks_for_figure(ask: Ask) -> bool:
     """A question on its own for one thing's figure. Whatever its grammar, the person may have stated that figure."""
-    is_plain = not ask.context and not wording.GENERAL_OR_FUTURE.search(ask.sentence)
-    return is_plain and len(_terms(ask.sentence)) > 1 and bool(expected_dimensions(ask.sentence))
+    sentence, terms = ask.sentence, len(_terms(ask.sentence))
+    if ask.context or wording.GENERAL.search(sentence) or not expected_dimensions(sentence):
+        return False
+    # "How much will it cost?" looks ahead, while "How much will I save by taking the ferry?" builds on what was said.
+    return (
+        terms > 2 and bool(wording.FIRST_PERSON.search(sentence)) if wording.SUPPOSING.search(sentence) else terms > 1
+    )
 
 
 def read_question(ask: Ask, odds: Odds) -> Question:
     own = _terms(ask.sentence)
     bare = sum(term.weight for term in own) < 1
-    leaned_on = [each for each in ask.context[-3:] if bare or wording.CITES_CONVERSATION.search(each)]
+    leaned_on = [
+        each
+        for each in ask.context[-3:]
+        if bare or wording.CITES_CONVERSATION.search(each) or wording.RESUMES.search(each)
+    ]
     if not leaned_on and wording.ASKS_EITHER.search(ask.sentence):
         leaned_on = [each for each in ask.context[-1:] if len(each) < 120]
     text = " ".join([*leaned_on, ask.sentence])
@@ -156,7 +172,8 @@ def read_question(ask: Ask, odds: Odds) -> Question:
         tuple(terms.values()),
         dimensions,
         _speaker(text),
-        cites=wording.CITES_CONVERSATION.search(text if bare else ask.sentence) is not None,
+        cites=resumes_conversation(ask) or bool(wording.CITES_CONVERSATION.search(text if bare else ask.sentence)),
+        resumes=resumes_conversation(ask),
         is_aside=sum(map(len, ask.context)) > 120,
         asks_for_figure=asks_for_figure(ask),
         carries_facts=_carried_share(ask, own),

@@ -21,8 +21,11 @@ _TALK = r"(?:conversation|chat|discussion|session|exchange)s?"
 CITES_CONVERSATION = _any_of(
     rf"""did(?:n't)?\s(?:i|we|you)\s(?:\w+\s)?{_SAY} | (?:i|we|you)(?:'ve|'d)?\s(?:\w+\s)?{_SAID}
     | remind\s(?:me|us)(?!\sto\b) | you\s(?:still\s)?(?:remember(?:ed)?|recall) | back\sto\sme
-    | from\s(?:before|earlier) | (?:our|previous|earlier|last)\s{_TALK} | again\s?\?"""
+    | from\s(?:before|earlier) | (?:our|previous|earlier|last)\s{_TALK}
+    | (?:wh[aeio]\w+|how|name|tell\sme)\b[^.?]{{0,120}}\sagain(?=\s?[?.]|$)"""
 )
+RESUMES = _any_of(rf"our\s(?:previous|earlier|last)\s\w+ | (?:previous|earlier)\s{_TALK}")
+OPEN_QUESTION = _any_of(r"wh[aeio]\w+|how\s(?:many|much|long|often)")
 OWN_PAST = _any_of(
     r"""(?:did|had|have|was|were)\s(?:i|we) | (?:was|were|did)\s(?:my|our)
     | (?:what|which|when|where|who|how)\s(?:\w+\s){0,3}(?<!\si\s)(?<!\swe\s)(?:was|were|did)\s[^,.]{0,80}
@@ -44,10 +47,9 @@ FOCUS = _pattern(
 )
 """In "Do we qualify, given our traffic?", the clause that names the fact."""
 YES_OR_NO = _pattern(r"^\W*(?:did|do|does|have|has|had|was|were|is|are|am|can|could|will|would|should|why)\b")
-GENERAL_OR_FUTURE = _any_of(
-    r"should|could|would|will|can|need|usual\w*|typical\w*|normal\w*|general\w*|default|best|good|ideal|you|your|an?"
-)
+GENERAL = _any_of(r"should|usual\w*|typical\w*|normal\w*|general\w*|default|best|good|ideal|you|your")
 """It asks for advice, or about things in general, and not how one thing is."""
+SUPPOSING = _any_of(r"could|would|will|can|need|an?")
 ASKS_ADVICE = _pattern(
     r"""\bshould\b | \btoo\s(?:many|much)\b | \bhow\s(?:do|can)\s(?:i|we)\b
     | \bwhere\s(?:do|can)\si\s(?:find|see|check|look)\b

@@ -141,6 +141,12 @@ def test_a_task_that_a_skill_did_is_not_judged():
     assert judge(conversation) == []
 
 
+def test_a_sentence_that_goes_back_to_an_earlier_chat_makes_a_plain_question_one_of_recall():
+    chat = evicted(("Invent a dungeon.", "The crypt is guarded by 7 skeletons."))
+    chat.turn("I'm going back to our earlier game. How many skeletons guard the crypt?", "Twelve.")
+    assert outline(last(chat)) == ("unasked_search", "archive", [1])
+
+
 def test_a_bare_reply_is_read_with_the_question_that_it_answers():
     chat = evicted(("I need a hotel.", "What is your nightly budget?"), "140")
     assert outline(last(chat.turn("What was my nightly budget?", "$90."))) == ("unasked_search", "archive", [2])
@@ -184,6 +190,10 @@ class TestSeveralFacts:
     def test_a_rate_times_an_amount_is_no_contradiction(self):
         chat = told("I charge the bakery $85 an hour, for 20 hours at most.")
         assert last(chat.turn("How much does my bakery job pay overall?", "$1,700.")).verdict == "in_view"
+
+    def test_an_answer_may_show_its_own_working(self):
+        chat = told("I have 6 hens.", "Each of my hens lays 4 eggs in a good week.")
+        assert last(chat.turn("How many eggs do my hens lay?", "24 eggs: 6 hens times 4.")).verdict == "in_view"
 
     def test_one_missing_is_a_fault_that_cites_it_first(self):
         recall = last(evicted(self.FLIGHTS, self.HOTEL).turn(self.ASK, ADMISSION, search(self.FLIGHTS)))
