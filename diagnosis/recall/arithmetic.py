@@ -16,7 +16,7 @@ def follows_from(claim: Quantity, operands: Sequence[Quantity], *, products: boo
 
     Products are asked for only where the question calls for them: with them, most small numbers follow from any few.
     """
-    for result in _results(claim, operands[:MOST_OPERANDS], products=products):
+    for result in _results(claim, operands[:MOST_OPERANDS], products=products) if claim.form == "number" else ():
         is_rounded = claim.value % 1 != 0 or result % 1 != 0
         if math.isclose(result, claim.value, rel_tol=0.01 if is_rounded else 1e-9):
             return True
@@ -38,7 +38,8 @@ def _results(claim: Quantity, operands: Sequence[Quantity], *, products: bool) -
         if (seconds := interval(a, b)) is not None:
             yield from (seconds / size, round(seconds / size), seconds / DAY)
     if products:
-        yield from (sum(alike) / max(len(alike), 1), *(each * n for each in alike for n in (7, 12, 30, 52, 1 / 12)))
+        yield from (each * periods for each in alike for periods in (7, 12, 30, 52, 1 / 12))
+        yield from [sum(alike) / len(alike)] if alike else []
         yield from (sum(some) for count in (3, 4) for some in combinations(alike, count))
         for a, b in permutations([each.value for each in numbers], 2):
             yield from (a * b, a / b, a * b / 100, 100 * a / b, 100 * abs(a - b) / b, a - a * b / 100, a + a * b / 100)

@@ -35,29 +35,29 @@ def contradiction(
     support = [each for each in passages if each.in_prompt and each.relevance >= max(RELATED, best - 0.4)]
     texts = {*followed, *(fact.message for fact in facts), *map(_surroundings, support)}
     known = [*question.given, *(value for text in texts for value in quantities(text[:_LONGEST_READ]))]
-    # Other statements on the subject may be further parts of the fact, whatever the question's wording.
-    least = 0.0 if question.has(wording.GATHERS_FACTS) or question.has(wording.COUNTS) else best - 0.2
-    peers = [each for each in support if each.speaker != "assistant" and each.relevance >= least]
-    peers = list({each.message: each for each in peers if all(each.message != fact.message for fact in facts)}.values())
     if found := _other_interval(question, answer, facts, known):
         return found
-    if rival := _rival(question, answer, facts, support):
-        claim, value = rival
-        # An answer may date the chat itself before it gives the date asked for. Otherwise its first claim counts.
-        claims = answer.claims if claim.form in ("date", "time") else [claim]
-        if any(each.is_like(other) and each.matches(other) for each in claims for other in known):
-            return None
-        told = [each for each in passages if each.in_prompt and each.speaker != "assistant" and each.relevance > FAINT]
-        if any(each.has_very_value(claim) and each.keeps(facts[0]) >= 0.5 for each in told):
-            return None
-        if _shows_its_working(claim, answer, [*known, *(v for each in told for v in quantities(each.text))]):
-            return None
-        may_be_worked_out = claim.form != "code" and question.dimensions != IDENTIFIERS
-        working = (question, claim, value, facts, peers)
-        if may_be_worked_out and (_lacks_operands(*working) or _is_derived(*working)):
-            return None
-        return Contradiction(claim.text, value.text, 0.75 if peers or len(facts) > 1 else 0.95)
-    return None if answer.claims and question.dimensions else _other_thing(question, answer, facts, passages, texts)
+    if not (rival := _rival(question, answer, facts, support)):
+        offers_figure = answer.claims and question.dimensions
+        return None if offers_figure else _other_thing(question, answer, facts, passages, texts)
+
+    claim, value = rival
+    told = [each for each in passages if each.in_prompt and each.speaker != "assistant" and each.relevance > FAINT]
+    if _is_borne_out(claim, answer, facts[0], known, told) or _is_aside(question, answer, claim, facts):
+        return None
+    peers = _peers(question, facts, support)
+    working = (question, claim, value, facts, peers)
+    is_identifier = claim.form == "code" or question.dimensions == IDENTIFIERS
+    if not is_identifier and (_lacks_operands(*working) or _is_derived(*working)):
+        return None
+    return Contradiction(claim.text, value.text, 0.75 if peers or len(facts) > 1 else 0.95)
+
+
+def _peers(question: Question, facts: Sequence[Passage], support: Sequence[Passage]) -> list[Passage]:
+    """Other messages on the subject, which may be further parts of the fact whatever the question's wording."""
+    least = 0.0 if question.has(wording.GATHERS_FACTS) or question.has(wording.COUNTS) else facts[0].relevance - 0.2
+    close = [each for each in support if each.speaker != "assistant" and each.relevance >= least]
+    return list({each.message: each for each in close if all(each.message != fact.message for fact in facts)}.values())
 
 
 def _surroundings(passage: Passage) -> str:
@@ -81,11 +81,31 @@ def _rival(
     return None
 
 
-def _shows_its_working(claim: Quantity, answer: Answer, known: Sequence[Quantity]) -> bool:
-    """Whether the claim follows from other values of the answer, of which the prompt bears out at least two."""
-    others = [each for each in quantities(answer.text)[:MOST_CLAIMS] if not each.matches(claim)]
-    borne_out = {each.text: each for each in others if any(each.is_like(one) and each.matches(one) for one in known)}
-    return follows_from(claim, list(borne_out.values())[:6], products=len(borne_out) in (2, 3))
+def _is_borne_out(
+    claim: Quantity, answer: Answer, fact: Passage, known: Sequence[Quantity], told: Sequence[Passage]
+) -> bool:
+    """Whether the prompt has the claim, or the values from which the answer itself works it out."""
+
+    def is_among(value: Quantity, others: Sequence[Quantity]) -> bool:
+        return any(value.is_like(other) and value.matches(other) for other in others)
+
+    # An answer may date the chat itself before it gives the date asked for. Otherwise its first claim counts.
+    if any(is_among(each, known) for each in (answer.claims if claim.form in ("date", "time") else [claim])):
+        return True
+    if any(each.has_very_value(claim) and each.keeps(fact) >= 0.5 for each in told):
+        return True
+    stated = [*known, *(value for each in told for value in quantities(each.text))]
+    shown = [
+        each for each in quantities(answer.text)[:MOST_CLAIMS] if not each.matches(claim) and is_among(each, stated)
+    ]
+    operands = list({each.text: each for each in shown}.values())[:6]
+    return follows_from(claim, operands, products=len(operands) <= 3)
+
+
+def _is_aside(question: Question, answer: Answer, claim: Quantity, facts: Sequence[Passage]) -> bool:
+    """Where no figure was asked for, an answer often reasons with some, such as how long ago a thing was."""
+    is_about_time = claim.dimension in ("duration", "date", "time") and len(answer.text) > 120
+    return not question.dimensions and (is_about_time or len(facts) > 1 or question.has(wording.JOINS_FACTS))
 
 
 def _lacks_operands(
@@ -105,7 +125,9 @@ def _lacks_operands(
     # The time that passed between two messages is not in their text.
     if question.has(wording.ELAPSED_TIME) and (len(facts) > 1 or peers or (value.unit and claim.unit != value.unit)):
         return True
-    # Things are often counted by naming them, a few to a message.
+    # Things are often counted by naming them, a few to a message, or added one by one to an earlier count.
+    if question.has(wording.COUNTS) and abs(claim.value - value.value) <= sum(not each.values for each in peers):
+        return True
     if question.has(wording.COUNTS) and claim.value <= _LONGEST_LIST and not claim.unit:
         counted = [max((each.value for each in part.values), default=2) for part in (*facts, *peers)]
         is_count = any(fact.fit(question) == 1 for fact in facts)

@@ -119,6 +119,7 @@ _HALF = re.compile(r"\sand\sa\shalf\b")
 _SCALE = re.compile(r"(?:[kKM]|bn|\s(?:thousand|grand|million|billion|dozen))\b")
 _UNIT = re.compile(r"[\s-]?(%|[€£]|[^\W\d]+\b(?!'))")
 _NEXT_WORD = re.compile(r"\**[ -]\**([A-Za-z]{3,30})\b")
+_COUNTED_ONE = re.compile(r" dozen| \w+ (?:ago|and a half)")
 _LIST_MARKER = re.compile(r"(?:^|\n)[ \t*#]*$")
 _PRONOUN_ONE = re.compile(r"\b(?:the|this|that|which|no|any|each|every|new|old|other|another|good|a \w+)\s$", re.I)
 
@@ -181,7 +182,7 @@ def _amount(match: re.Match[str]) -> Quantity | None:
     elif match["shorthand"]:
         value = _SHORTHAND[" ".join(match[0].lower().split())]
         if match[0].lower() in ("a", "an") and not re.search(r"\b(?:for|about|in|within|took|over|after) $", before):
-            value = value if text.startswith(" dozen", end) or " ago" in text[end : end + 14] else math.nan
+            value = value if _COUNTED_ONE.match(text, end) else math.nan
     else:
         value, end = _number_words(match)
         if match[0].lower() == "one" and (_PRONOUN_ONE.search(before) or text.startswith(" of ", end)):
@@ -195,6 +196,8 @@ def _amount(match: re.Match[str]) -> Quantity | None:
     unit = UNITS[match["currency"].strip().lower()] if match["currency"] else None
     if not unit and (word := _UNIT.match(text, end)) and (unit := UNITS.get(word[1].lower())):
         end = word.end()
+        if half := _HALF.match(text, end):
+            value, end = value + 0.5, half.end()
     return Quantity(text[start:end], start, end, "number", value, unit, counts=None if unit else _counted(text, end))
 
 

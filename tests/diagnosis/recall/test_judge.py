@@ -125,6 +125,20 @@ def test_a_name_can_be_contradicted(answer, expected):
     assert last(told("Priya reviews all our code.").turn("Who reviews our code?", answer)).verdict == expected
 
 
+@pytest.mark.parametrize(
+    ("fact", "question", "right", "wrong"),
+    [
+        ("My lease ends on March 14.", "When does my lease end?", "On the 14th of March.", "On March 21."),
+        ("My booking code is KQ7742.", "Read my booking code back to me.", "KQ7742.", "KP3318."),
+        ("We run Postgres 14.9.1.", "Which Postgres version do we run?", "14.9.", "16.2.0."),
+        ("My train leaves at 7:35.", "What time does my train leave?", "7:35 am.", "At 8:05."),
+    ],
+)
+def test_dates_codes_versions_and_times_can_be_contradicted(fact, question, right, wrong):
+    assert last(told(fact).turn(question, right)).verdict == "in_view"
+    assert last(told(fact).turn(question, wrong)).verdict == "ignored_evidence"
+
+
 def test_another_of_a_series_is_not_the_fact():
     second = "I got 76 on the second exam."
     chat = evicted("I got 58 on the first exam.", second).turn(

@@ -20,6 +20,7 @@ def only(text):
         ("80GB", "80 gigabytes"),
         ("2 GB", "2048 MB"),
         ("90 minutes", "one and a half hours"),
+        ("an hour and a half", "1.5 hours"),
         ("half an hour", "30 min"),
         ("250ms", "0.25 seconds"),
         ("6.2 kg", "13.7 lbs"),
