@@ -92,6 +92,6 @@ def _corrects(new: Passage, old: Passage, question: Question) -> bool:
             return True
         return new.likeness(old) >= 0.35 and (is_close or (is_named and new.keeps(old) >= 0.5))
     # A plain second statement replaces the first only if it is about the very same thing.
-    counts_the_same = any(a.counts == b.counts or not (a.counts and b.counts) for a, b in pairs)
+    counts_the_same = any(a.dimension == b.dimension and len({a.counts, b.counts} - {None}) < 2 for a, b in pairs)
     is_same = new.keeps(old) >= 0.9 and new.likeness(old) >= 0.6 and new.relevance >= old.relevance - 0.12
     return old.speaker == "person" and counts_the_same and is_same

@@ -47,7 +47,9 @@ def decide(question: Question, answer: Answer, scene: Scene, passages: Sequence[
     if chain[-1] is not facts[0].source:
         facts = [trace(chain[-1], passages, question)]
     old = superseded(question, answer, chain, passages) if len(facts) == 1 else None
-    ruling = _rule(question, answer, scene, facts, old, [each for each in passages if each not in chain[:-1]])
+    # Without a word of correction, two statements may as well be two parts of the fact, which an answer may combine.
+    withdrawn = chain[:-1] if wording.REPLACES.search(chain[-1].text) else []
+    ruling = _rule(question, answer, scene, facts, old, [each for each in passages if each not in withdrawn])
 
     accounted = {*chain, *(copy for fact in facts for copy in fact.copies)}
     is_placed_right = belief.is_placed_right(ruling.fact, [each for each in passages if each not in accounted])
