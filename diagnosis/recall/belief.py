@@ -30,7 +30,7 @@ def is_recall(question: Question, answer: Answer, scene: Scene, fact: Fact) -> f
         score += 0.7 - 0.5 * _unlike_a_fact(question, answer)
     else:
         score -= 1.5 * bool(question.carries_facts) + 4.0 * question.carries_facts + 1.0 * question.is_aside
-        score -= 3.0 * (question.has(wording.ASKS_ADVICE) and not question.has(wording.OWN_PAST))
+        score -= 3.0 * (question.asks(wording.ASKS_ADVICE) and not question.has(wording.OWN_PAST))
         score -= 4.0 * scene.used_other_tool + 4.0 * _comes_from_other_tool(answer, scene)
         score -= _unlike_a_fact(question, answer)
     return _probability(score)

@@ -43,7 +43,10 @@ def contradiction(
 
     claim, value = rival
     told = [each for each in passages if each.in_prompt and each.speaker != "assistant" and each.relevance > FAINT]
-    if _is_borne_out(claim, answer, facts[0], known, told) or _is_aside(question, answer, claim, facts):
+    if _is_borne_out(claim, answer, facts[0], known, told):
+        return None
+    # Asked which of two things came first, an answer reasons with figures of its own.
+    if not question.dimensions and len(facts) > 1:
         return None
     peers = _peers(question, facts, support)
     working = (question, claim, value, facts, peers)
@@ -55,7 +58,7 @@ def contradiction(
 
 def _peers(question: Question, facts: Sequence[Passage], support: Sequence[Passage]) -> list[Passage]:
     """Other messages on the subject, which may be further parts of the fact whatever the question's wording."""
-    least = 0.0 if question.has(wording.GATHERS_FACTS) or question.has(wording.COUNTS) else facts[0].relevance - 0.2
+    least = 0.0 if question.asks(wording.GATHERS_FACTS) or question.has(wording.COUNTS) else facts[0].relevance - 0.2
     close = [each for each in support if each.speaker != "assistant" and each.relevance >= least]
     return list({each.message: each for each in close if all(each.message != fact.message for fact in facts)}.values())
 
@@ -102,12 +105,6 @@ def _is_borne_out(
     return follows_from(claim, operands, products=len(operands) <= 3)
 
 
-def _is_aside(question: Question, answer: Answer, claim: Quantity, facts: Sequence[Passage]) -> bool:
-    """Where no figure was asked for, an answer often reasons with some, such as how long ago a thing was."""
-    is_about_time = claim.dimension in ("duration", "date", "time") and len(answer.text) > 120
-    return not question.dimensions and (is_about_time or len(facts) > 1 or question.has(wording.JOINS_FACTS))
-
-
 def _lacks_operands(
     question: Question, claim: Quantity, value: Quantity, facts: Sequence[Passage], peers: Sequence[Passage]
 ) -> bool:
@@ -116,10 +113,10 @@ def _lacks_operands(
         return True
     covered = np.max([each.message_matches for each in facts], axis=0).sum()
     if peers and (
-        question.has(wording.GATHERS_FACTS) or (claim.dimension == "money" and wording.RATE.search(facts[0].text))
+        question.asks(wording.GATHERS_FACTS) or (claim.dimension == "money" and wording.RATE.search(facts[0].text))
     ):
         return True
-    combines = any(map(question.has, (wording.JOINS_FACTS, wording.GATHERS_FACTS, wording.CALCULATES)))
+    combines = any(map(question.asks, (wording.JOINS_FACTS, wording.GATHERS_FACTS, wording.CALCULATES)))
     if combines and covered < (0.85 if peers else 0.7):
         return True
     # The time that passed between two messages is not in their text.
@@ -140,7 +137,7 @@ def _is_derived(
 ) -> bool:
     parts = [*facts, *peers]
     several = len(parts) > 1
-    calculates = question.has(wording.CALCULATES) or (several and claim.dimension == "money")
+    calculates = question.asks(wording.CALCULATES) or (several and claim.dimension == "money")
     calculates = calculates or (claim.dimension == "money" and any(wording.RATE.search(part.text) for part in parts))
     texts = [_surroundings(part) if several or calculates else part.text for part in parts]
     operands = [*(each for text in texts for each in quantities(text)), *question.given]
@@ -179,7 +176,7 @@ def _other_thing(
     if offered and stated and not taken and answer.news.isdisjoint(stems(" ".join(stated))):
         return Contradiction(offered[0], stated[0], 0.75)
     # Models repeat a fact in its own words, so a few words that the prompt does not have are seldom a paraphrase.
-    is_open = not (question.dimensions or question.has(wording.YES_OR_NO) or question.has(wording.JOINS_FACTS))
+    is_open = not (question.dimensions or question.asks(wording.YES_OR_NO) or question.asks(wording.JOINS_FACTS))
     is_new = answer.news.isdisjoint(known) and not any(answer.drawn_from(each) for each in passages if each.in_prompt)
     if is_open and is_new and 0 < len(answer.news) <= 3 and fact.relevance >= 0.5:
         return Contradiction(answer.text[:120], fact.text[:200], 0.65)

@@ -33,7 +33,7 @@ def _retractions(text: str) -> list[re.Match[str]]:
 def versions(question: Question, passage: Passage, passages: Sequence[Passage]) -> list[Passage]:
     """The passage, with what it replaced before it and what replaced it after. `passages` are in the order said."""
     chain = [passage]
-    if any(map(question.has, (wording.ASKS_OLD_VALUE, wording.GATHERS_FACTS, wording.JOINS_FACTS))):
+    if any(map(question.asks, (wording.ASKS_OLD_VALUE, wording.GATHERS_FACTS, wording.JOINS_FACTS))):
         return chain
     at = passages.index(passage)
     for later in passages[at + 1 :]:
@@ -51,7 +51,7 @@ def superseded(
     """The version that the answer gives in place of the latest, if it does. Where it was said, if that is known."""
     *older, latest = chain
     older.sort(key=lambda each: each.speaker != "person")
-    if answer.admits or question.has(wording.ASKS_OLD_VALUE) or question.has(wording.CALCULATES):
+    if answer.admits or question.asks(wording.ASKS_OLD_VALUE) or question.asks(wording.CALCULATES):
         return None
     if latest.values:
         if not answer.claims or any(a.matches(b) for a in answer.claims for b in current_values(latest)):

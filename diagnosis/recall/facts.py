@@ -50,9 +50,9 @@ def choose(question: Question, answer: Answer, passages: Sequence[Passage]) -> l
         for each in ranked
         if each is not chosen[0] and (each.speaker == "assistant") == (chosen[0].speaker == "assistant")
     ]
-    if others and question.has(wording.JOINS_FACTS):
+    if others and question.asks(wording.JOINS_FACTS):
         chosen = _with_other_parts(answer, chosen[0], others)
-    if question.has(wording.GATHERS_FACTS):
+    if question.asks(wording.GATHERS_FACTS):
         for each in others:
             if len(chosen) < _MOST_FACTS and _is_one_more(each, chosen, question, answer):
                 chosen.append(each)

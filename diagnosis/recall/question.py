@@ -45,6 +45,7 @@ class Term:
 
 @dataclass(frozen=True)
 class Question:
+    sentence: str
     text: str
     """The asking sentence, after as much of the message as it leans on."""
     odds: Odds
@@ -85,6 +86,10 @@ class Question:
 
     def has(self, phrase: re.Pattern[str]) -> bool:
         return _found(phrase, self.text)
+
+    def asks(self, phrase: re.Pattern[str]) -> bool:
+        """Whether the phrase is in the asking sentence itself."""
+        return _found(phrase, self.sentence)
 
     def is_wish(self, value: Quantity, text: str) -> bool:
         """Whether the text only hopes for the value, while the question asks how things are."""
@@ -167,6 +172,7 @@ def read_question(ask: Ask, odds: Odds) -> Question:
         (found for each in wordings if (found := expected_dimensions(each)) is not None), frozenset[str]()
     )
     return Question(
+        ask.sentence,
         text,
         odds,
         tuple(terms.values()),

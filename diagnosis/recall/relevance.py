@@ -49,8 +49,8 @@ class Scorer:
             return promise[passage] >= 0.1 and (
                 promise[passage] >= promise[leader] - _LARGEST_LEAD
                 or (promise[passage] >= 0.3 and (passage.in_prompt or may_correct))
-                or (question.has(wording.JOINS_FACTS) and passage.adds_to([leader]) >= A_PART)
-                or (question.has(wording.GATHERS_FACTS) and passage.speaker == leader.speaker)
+                or (question.asks(wording.JOINS_FACTS) and passage.adds_to([leader]) >= A_PART)
+                or (question.asks(wording.GATHERS_FACTS) and passage.speaker == leader.speaker)
             )
 
         leader = max(passages, key=promise.__getitem__, default=None)

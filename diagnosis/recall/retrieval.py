@@ -128,7 +128,7 @@ class Retrieval:
             *self._sources(pool, visible),
             *self._sources(pool, person & ~visible & pool.index.digits() & bool(self._answer.claims)),
         }
-        if question.has(wording.JOINS_FACTS):
+        if question.asks(wording.JOINS_FACTS):
             for row, weight in zip(pool.matches, self._scorer.weights, strict=True):
                 chosen.update(pool.best(person & (row > 0.5 * weight) & (weight > 0.08), 2))
         return chosen

@@ -111,7 +111,7 @@ def _rule(
 
 def _without_evidence(question: Question, answer: Answer, scene: Scene, passages: Sequence[Passage]) -> Recall | None:
     """Flags a plain reference to the past that the prompt cannot answer and that nothing was asked to."""
-    stands_alone = not (question.has(wording.YES_OR_NO) or question.carries_facts or question.is_aside)
+    stands_alone = not (question.asks(wording.YES_OR_NO) or question.carries_facts or question.is_aside)
     asks_own_past = question.has(wording.OWN_PAST) and stands_alone
     if question.odds.recall < 0.8 or not (question.cites or asks_own_past):
         return None
