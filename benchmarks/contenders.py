@@ -134,13 +134,18 @@ class MLflow(Contender):
         return [self.program, "server", *address, "--workers", 1, "--backend-store-uri", f"sqlite:///{self.store}"]
 
     def search(self, limit: int, session: str | None = None):
-        """Trace summaries alone, with no spans: the least that its session pages must fetch."""
+        """Trace summaries alone: the least that a list of its sessions must fetch."""
         query = {
             "locations": [{"type": "MLFLOW_EXPERIMENT", "mlflow_experiment": {"experiment_id": "0"}}],
             "max_results": limit,
             "filter": f"metadata.`mlflow.trace.session` = '{session}'" if session else "",
         }
         return self.http.post("/api/3.0/mlflow/traces/search", json=query).raise_for_status().json()["traces"]
+
+    def open(self, session: str):
+        """A session's traces with their spans, which hold its messages and prompts."""
+        trace_ids = [trace["trace_id"] for trace in self.search(30, session)]
+        return self.http.get("/api/3.0/mlflow/traces/batchGet", params={"trace_ids": trace_ids}).raise_for_status().json()
 
 
 class AgentMesh(Contender):

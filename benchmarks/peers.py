@@ -1,6 +1,6 @@
 """pagefault beside MLflow and AgentMesh, on the same load in one run, and then at a million spans.
 
-Install each peer in a virtual environment of its own, and give the paths of their commands:
+Install mlflow and agentmesh-ai[otlp], each in a virtual environment of its own, and give the paths of their commands:
 
 python -m benchmarks.peers --mlflow .../bin/mlflow --agentmesh .../bin/agentmesh
 """
@@ -52,7 +52,7 @@ def compare_ingest(folder: Path, arguments: argparse.Namespace, build) -> tuple[
 
 def _mlflow_reads(server: MLflow) -> tuple[float, float]:
     session = server.search(50)[-1]["trace_metadata"]["mlflow.trace.session"]
-    return median_seconds(lambda: server.search(50)), median_seconds(lambda: server.search(30, session))
+    return median_seconds(lambda: server.search(50)), median_seconds(lambda: server.open(session))
 
 
 def compare_check(folder: Path, arguments: argparse.Namespace) -> None:

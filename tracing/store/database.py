@@ -13,6 +13,7 @@ from ...memory.errors import PagefaultError
 from ..paths import private_folder
 from .errors import Busy, InUse
 from .migrations import current_format, migrate
+from .selection import mentions
 
 WRITE_WAIT_SECONDS = 8
 """Under the 10 seconds after which OTLP exporters give up, so that they hear the 503 and try again."""
@@ -40,6 +41,7 @@ def _connect(path: Path, options: str = _WRITABLE) -> Cursor:
     connection = duckdb.connect(config={**_SETTINGS, "temp_directory": f"{path}.tmp"})
     try:
         _attach(connection, path, "store", options)
+        connection.create_function("mentions", mentions)
         return connection.execute("USE store")
     except BaseException:
         connection.close()

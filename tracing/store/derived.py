@@ -10,6 +10,7 @@ from ..conversation import ConversationKey
 from .database import Database
 from .derived_rows import LIVE_WITHIN_NS, DerivedRows, Member, Round, Snapshot
 from .migrations import clear_derived
+from .selection import UNDISMISSED
 from .tables import column, fetch, insert, stage, stage_keys, stage_texts
 
 _PER_CONVERSATION = ("contents", "calls", "verdicts", "findings", "library_steps")
@@ -34,6 +35,17 @@ def outdate_later(cursor: Cursor, keys: Iterable[ConversationKey]) -> None:
             FROM conversations c JOIN chosen k ON c.service = k.service AND c.id = k.conversation
             WHERE c.service = later.service AND c."user" = later."user" AND c.start_ns < later.start_ns
         ) AND NOT EXISTS (FROM chosen k WHERE k.service = later.service AND k.conversation = later.id)
+    """)
+
+
+def count_findings(cursor: Cursor, keys: Iterable[ConversationKey]) -> None:
+    stage_keys(cursor, keys)
+    cursor.execute(f"""
+        UPDATE conversations c SET errors = f.errors, warnings = f.warnings FROM (
+            SELECT service, conversation,
+                   count(*) FILTER (severity = 'error') AS errors, count(*) FILTER (severity = 'warning') AS warnings
+            FROM chosen LEFT JOIN {UNDISMISSED} f USING (service, conversation) GROUP BY ALL
+        ) f WHERE c.service = f.service AND c.id = f.conversation
     """)
 
 
@@ -150,3 +162,5 @@ def _insert_conversations(cursor: Cursor, conversations: Sequence[DerivedRows]) 
     insert(cursor, "conversations", [rows.conversation for rows in conversations])
     for table in _PER_CONVERSATION:
         insert(cursor, table, [row for rows in conversations for row in getattr(rows, table)])
+    if flagged := [rows.conversation.key for rows in conversations if rows.findings]:
+        count_findings(cursor, flagged)

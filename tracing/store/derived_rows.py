@@ -30,8 +30,8 @@ class LinkKey(Struct, array_like=True):
 
 
 class Snapshot(Struct, array_like=True):
-    said: str
-    """What the person and the agent said, which is what text search looks through."""
+    said: bytes
+    """What the person and the agent said, as zstd-compressed UTF-8. Text search looks through this."""
     packed: bytes
 
 

@@ -59,7 +59,7 @@ class ConversationFacts(Struct):
 
 
 class ConversationRow(ConversationFacts):
-    """Its findings are counted when it is read, without the dismissed ones."""
+    """The counts leave out dismissed findings."""
 
     errors: int = 0
     warnings: int = 0

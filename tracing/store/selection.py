@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import zstandard
 from msgspec.structs import replace
 
 from .rows import Filter
@@ -24,9 +25,14 @@ _CONVERSATION_TESTS = {
         ELSE (service, id) IN (SELECT (service, conversation) FROM {UNDISMISSED} WHERE $finding IN (kind, severity))
     END""",
     "text": """(contains(lower(id), $text) OR (service, id) IN (
-        SELECT (service, conversation) FROM contents WHERE contains(lower(said), $text)
+        SELECT (service, conversation) FROM contents WHERE mentions(said, $text)
     ))""",
 }
+
+
+def mentions(said: bytes, text: str) -> bool:
+    """Every connection has this as an SQL function. `text` is in lower case."""
+    return text in zstandard.decompress(said).decode().lower()
 
 
 class Selection(NamedTuple):

@@ -10,7 +10,7 @@ from ..spans import Span
 from . import selection
 from .alert_log import AlertLog
 from .database import Database
-from .derived import Derived
+from .derived import Derived, count_findings
 from .derived_rows import Snapshot
 from .record import Record
 from .rows import (
@@ -26,7 +26,6 @@ from .rows import (
     UsageRow,
     VerdictRow,
 )
-from .selection import UNDISMISSED
 from .tables import Row, column, fetch
 
 USERS_LISTED = 500
@@ -99,15 +98,7 @@ class Store:
     ) -> tuple[list[ConversationRow], int]:
         """One page, and how many there are in all."""
         chosen = selection.conversations(where)
-        query = f"""
-            SELECT c.* EXCLUDE (received_ns, used_earlier),
-                   coalesce(errors, 0) AS errors, coalesce(warnings, 0) AS warnings
-            FROM {chosen.sql} c LEFT JOIN (
-                SELECT service, conversation,
-                       count_if(severity = 'error') AS errors, count_if(severity = 'warning') AS warnings
-                FROM {UNDISMISSED} GROUP BY ALL
-            ) f ON f.service = c.service AND f.conversation = c.id
-        """
+        query = f"SELECT * EXCLUDE (received_ns, used_earlier) FROM {chosen.sql}"
         return self._page(ConversationRow, query, chosen.parameters, f"{_ORDERS[order]}, service, id", limit, offset)
 
     def findings(
@@ -150,12 +141,14 @@ class Store:
     def mark(self, finding_key: str, mark: Mark | None) -> bool:
         """False, with nothing changed, if there is no such finding."""
         with self.database.write() as cursor:
-            if not cursor.execute("SELECT 1 FROM findings WHERE key = ?", [finding_key]).fetchall():
+            cursor.execute("SELECT service, conversation FROM findings WHERE key = ?", [finding_key])
+            if not (owners := [ConversationKey(*row) for row in cursor.fetchall()]):
                 return False
             if mark:
                 cursor.execute("INSERT OR REPLACE INTO marks VALUES (?, ?)", [finding_key, mark])
             else:
                 cursor.execute("DELETE FROM marks WHERE finding = ?", [finding_key])
+            count_findings(cursor, owners)
         self.database.note_change()
         return True
 

@@ -11,13 +11,14 @@ CREATE OR REPLACE TABLE conversations (
     service VARCHAR, id VARCHAR, "user" VARCHAR, title VARCHAR, start_ns BIGINT, end_ns BIGINT, turns INTEGER,
     model_calls INTEGER, model VARCHAR, input_tokens BIGINT, output_tokens BIGINT, cost DOUBLE, "window" VARCHAR,
     run_group VARCHAR, diagnosed BOOLEAN, unjudged_turns INTEGER, problem VARCHAR, received_ns BIGINT,
-    used_earlier BOOLEAN
+    used_earlier BOOLEAN, errors INTEGER DEFAULT 0, warnings INTEGER DEFAULT 0
 );
 
 CREATE OR REPLACE TABLE contents (
     service VARCHAR, conversation VARCHAR,
-    said VARCHAR USING COMPRESSION zstd,
-    packed BLOB USING COMPRESSION uncompressed,  -- the Conversation and its diagnosis, already compressed
+    -- These two are compressed row by row. DuckDB's own zstd would unpack 2,048 conversations to read one.
+    said BLOB USING COMPRESSION uncompressed,
+    packed BLOB USING COMPRESSION uncompressed,  -- the Conversation and its diagnosis
     profile BLOB USING COMPRESSION zstd          -- what the window sweep needs
 );
 
