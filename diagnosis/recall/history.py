@@ -15,8 +15,7 @@ from ...tracing.conversation import Conversation, ConversationKey, Entry
 from .index import PassageIndex
 from .question import Speaker
 
-_KEPT_PASSAGES = 200_000
-"""In all the histories that a judge keeps: some 50 MB."""
+_KEPT_BYTES = 80_000_000
 _KEPT_HISTORIES = 64
 
 
@@ -98,7 +97,6 @@ class Histories:
         with self._lock:
             self._kept[conversation.key] = history
             while len(self._kept) > 1 and (
-                len(self._kept) > _KEPT_HISTORIES
-                or sum(len(each.index.texts) for each in self._kept.values()) > _KEPT_PASSAGES
+                len(self._kept) > _KEPT_HISTORIES or sum(each.index.size for each in self._kept.values()) > _KEPT_BYTES
             ):
                 self._kept.popitem(last=False)

@@ -47,7 +47,7 @@ def _parse(text: str) -> _Parsed:
     )
 
 
-_parse_cached = lru_cache(maxsize=1024)(_parse)
+_parse_cached = lru_cache(maxsize=512)(_parse)
 
 
 class PassageIndex:
@@ -77,6 +77,11 @@ class PassageIndex:
             for root, word in parsed.spellings.items():
                 if len(self._spellings) < _LARGEST_VOCABULARY:
                     self._spellings.setdefault(root, word)
+
+    @property
+    def size(self) -> int:
+        """Roughly, in bytes."""
+        return 250 * len(self.texts) + (0 if self._word_vectors is None else self._word_vectors.nbytes)
 
     def documents(self) -> NDArray[np.intp]:
         """Each passage's document."""

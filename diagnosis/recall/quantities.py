@@ -115,6 +115,8 @@ _PATTERN = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
+_FOLDING_LETTERS = str.maketrans("\u0130\u0131\u017f\u212a", "????")
+"""A pattern that ignores case takes these for i, s and k, but `str.lower` does not make them so."""
 _HALF = re.compile(r"\sand\sa\shalf\b")
 _SCALE = re.compile(r"(?:[kKM]|bn|\s(?:thousand|grand|million|billion|dozen))\b")
 _UNIT = re.compile(r"[\s-]?(%|[€£]|[^\W\d]+\b(?!'))")
@@ -131,7 +133,7 @@ def quantities(text: str) -> list[Quantity]:
 
 def _scan(text: str) -> tuple[Quantity, ...]:
     found: list[Quantity] = []
-    position = 0
+    position, text = 0, text.translate(_FOLDING_LETTERS)
     while match := _PATTERN.search(text, position):
         quantity = _read(match)
         position = quantity.end if quantity else match.end()

@@ -161,6 +161,18 @@ def test_a_sentence_that_goes_back_to_an_earlier_chat_makes_a_plain_question_one
     assert outline(last(chat)) == ("unasked_search", "archive", [1])
 
 
+def test_what_the_agent_said_through_a_tool_is_its_own_fact():
+    chat = told()
+    sent = {"type": "tool_call", "id": "1", "name": "send_message", "arguments": {"message": "Bake it at 230 degrees."}}
+    chat.call([text_message("user", "How do I bake rye?")], {"role": "assistant", "parts": [sent]})
+    recall = last(chat.filler(3).turn("What temperature did you say to bake it at?", ADMISSION))
+    assert (recall.verdict, recall.evidence[0].excerpt) == ("unasked_search", "Bake it at 230 degrees.")
+
+
+def test_a_question_with_no_topic_and_nothing_before_it_is_flagged():
+    assert outline(last(told(system=None).turn("What did I say?", ADMISSION))) == ("unasked_search", "unrecorded", [])
+
+
 def test_a_bare_reply_is_read_with_the_question_that_it_answers():
     chat = evicted(("I need a hotel.", "What is your nightly budget?"), "140")
     assert outline(last(chat.turn("What was my nightly budget?", "$90."))) == ("unasked_search", "archive", [2])

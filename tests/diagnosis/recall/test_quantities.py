@@ -62,6 +62,10 @@ def test_list_markers_and_the_pronoun_one_are_not_quantities():
     assert [each.text for each in quantities("1. Pick the one you like.\n2. Pay $5 for one of them.")] == ["$5"]
 
 
+def test_letters_that_fold_to_english_ones_make_no_words():
+    assert [each.text for each in quantities("\u017fep 3, tw\u0131ce, u\u017fd 5")] == ["3", "5"]
+
+
 def test_neighbouring_numbers_stay_apart():
     assert [each.value for each in quantities("two and three, then 10-15")] == [2, 3, 10, 15]
 
