@@ -145,7 +145,9 @@ class MLflow(Contender):
     def open(self, session: str):
         """A session's traces with their spans, which hold its messages and prompts."""
         trace_ids = [trace["trace_id"] for trace in self.search(30, session)]
-        return self.http.get("/api/3.0/mlflow/traces/batchGet", params={"trace_ids": trace_ids}).raise_for_status().json()
+        return (
+            self.http.get("/api/3.0/mlflow/traces/batchGet", params={"trace_ids": trace_ids}).raise_for_status().json()
+        )
 
 
 class AgentMesh(Contender):
