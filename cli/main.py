@@ -5,6 +5,7 @@ import os
 import sys
 from importlib import import_module
 from io import TextIOWrapper
+from typing import cast
 
 import click
 
@@ -44,8 +45,8 @@ def pagefault() -> None:
 def main() -> None:
     os.umask(0o077)  # every file that a command writes holds private conversations
     logging.basicConfig(format="pagefault: %(message)s")
-    if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # as standard error does, where the terminal lacks a letter
+    # As standard error does, where the terminal lacks a letter.
+    cast("TextIOWrapper", sys.stdout).reconfigure(errors="backslashreplace")
     try:
         pagefault(prog_name="pagefault")
     except (PagefaultError, OSError) as error:

@@ -41,7 +41,7 @@ def _connect(path: Path, options: str = _WRITABLE) -> Cursor:
     connection = duckdb.connect(config={**_SETTINGS, "temp_directory": f"{path}.tmp"})
     try:
         _attach(connection, path, "store", options)
-        connection.create_function("mentions", mentions)
+        connection.create_function("mentions", mentions)  # pyright: ignore[reportUnknownMemberType]
         return connection.execute("USE store")
     except BaseException:
         connection.close()
