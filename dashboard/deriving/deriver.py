@@ -25,7 +25,7 @@ if TYPE_CHECKING:  # the worker process has only proxies of these, and no need o
     from ...tracing.store.derived import Derived
     from ...tracing.store.record import Record
 
-ROUND_BYTES = 4 << 20
+ROUND_BYTES, LARGEST_ROUND_BYTES = 4 << 20, 64 << 20
 REDIAGNOSED_AT_ONCE = 50
 CACHE_BYTES = 24 << 20
 MODEL_RETRY_SECONDS = 60
@@ -77,12 +77,17 @@ class Deriver:
         if self.problem and time.monotonic() > self._retry_models_at:
             self.load_models()
         outdated = [] if self.problem else self._derived.undiagnosed(REDIAGNOSED_AT_ONCE)
-        through, trace_ids = self._derived.next_traces(ROUND_BYTES) or (None, list[str]())
+        through, trace_ids = self._derived.next_traces(self._round_bytes()) or (None, list[str]())
         if through is None and not outdated:
             return False
         self._derived.save(self._round(through, trace_ids, outdated))
         self._trim_cache()
         return True
+
+    def _round_bytes(self) -> int:
+        """A round assembles anew each conversation that it touches, so rounds grow with the longest recent one."""
+        longest = max((recent.size for recent in self._recent.values()), default=0)
+        return min(ROUND_BYTES + 4 * longest, LARGEST_ROUND_BYTES)
 
     def _round(self, through: int | None, trace_ids: Sequence[str], outdated: Sequence[ConversationKey]) -> Round:
         fresh = list(read_fragments(self._record, trace_ids))

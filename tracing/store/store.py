@@ -118,12 +118,12 @@ class Store:
         self, shape: type[Row], query: str, parameters: dict[str, object], order: str, limit: int | None, offset: int
     ) -> tuple[list[Row], int]:
         with self.database.read() as cursor:
-            paged = f"SELECT *, count(*) OVER () FROM ({query}) ORDER BY {order} LIMIT $limit OFFSET $offset"
-            rows = cursor.execute(paged, parameters | {"limit": limit, "offset": offset}).fetchall()
-            if rows:
-                return [shape(*row[:-1]) for row in rows], rows[0][-1]
-            past_the_end = offset > 0 or limit == 0
-            return [], column(cursor.execute(f"SELECT count(*) FROM ({query})", parameters))[0] if past_the_end else 0
+            if "text" in parameters:  # too slow to do once for the page and again for the count
+                cursor.execute(f"CREATE TEMP TABLE found AS {query}", parameters)
+                query, parameters = "FROM found", {}
+            paged = f"FROM ({query}) ORDER BY {order} LIMIT $limit OFFSET $offset"
+            rows = fetch(cursor.execute(paged, parameters | {"limit": limit, "offset": offset}), shape)
+            return rows, column(cursor.execute(f"SELECT count(*) FROM ({query})", parameters))[0]
 
     def finding_counts(self, where: Filter) -> dict[str, int]:
         sql, parameters = selection.findings(where)
