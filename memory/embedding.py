@@ -108,11 +108,6 @@ class LocalEmbedder:
                 self._recent.popitem(last=False)
         return np.stack([vectors[head] for head in heads])
 
-    def token_vectors(self, texts: Sequence[str]) -> list[Vectors]:
-        """For each text, a unit row for each of its tokens, without the two markers around them. Not cached."""
-        vectors = {position: unit_rows(states[1:-1]) for position, states in self._loaded().states(texts)}
-        return [vectors[position] for position in range(len(texts))]
-
     def _loaded(self) -> _Encoder:
         with self._lock:
             self._encoder = self._encoder or _Encoder(self.name)

@@ -28,7 +28,7 @@ def test_empty_huge_and_broken_text_is_embedded():
 
     assert local_embedder().embed([]).shape == (0, 384)
     assert np.isfinite(local_embedder().embed(texts)).all()
-    assert [len(rows) for rows in local_embedder().token_vectors(texts)] == [0, MAX_TOKENS - 2, 2]
+    np.testing.assert_allclose(*local_embedder().embed(["x " * 100_000, "x " * MAX_TOKENS]), atol=1e-6)
 
 
 def test_a_model_loads_from_a_folder_once_its_files_are_whole(tmp_path):

@@ -128,6 +128,7 @@ def visit_every_view(page):
         check()
     for view in ("Tokens", "Memory map"):
         page.get_by_role("tab", name=view).click()
+        page.get_by_role("tab", name=view, selected=True).wait_for()  # views change on the next frame
         page.locator(".plot canvas:visible").hover(position={"x": 300, "y": 50})
         expect(page.locator(".tooltip:visible")).to_be_visible()
         check()
