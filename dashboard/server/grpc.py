@@ -15,7 +15,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
 )
 
 from ...memory.errors import PagefaultError
-from ...tracing.otlp.decode import MAX_BODY_BYTES, Refusal, Signal, parse_protobuf
+from ...tracing.otlp.decode import MAX_BODY_BYTES, Refusal, Signal, check_records, parse_protobuf
 from ...tracing.store.errors import Busy
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def _export(workspace: Workspace, token: str | None, signal: Signal, bodies: Any
     if token and not hmac.compare_digest(offered.encode(), f"Bearer {token}".encode()):
         context.abort(grpc.StatusCode.UNAUTHENTICATED, "send the token as the header `authorization: Bearer TOKEN`")
     try:
-        receipt = workspace.ingest(parse_protobuf(next(bodies, b""), signal))
+        receipt = workspace.ingest(check_records(parse_protobuf(next(bodies, b""), signal)))
     except Refusal as error:
         context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(error))
         raise

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from google.protobuf.message import DecodeError
 
-from .batches import scopes_of
+from .batches import record_count, scopes_of
 from .errors import BadRequest, Refusal, TooLarge, UnsupportedType
 from .from_json import MAX_DEPTH, parse_json, request_from
 from .read import LogsRequest, Request, TracesRequest
@@ -30,6 +30,9 @@ MAX_BODY_BYTES = 64 * 2**20
 MAX_PARTS = 4_000_000
 """Of one request. A part takes two bytes to send and a hundred to hold, so the size limit alone bounds nothing."""
 
+MAX_RECORDS = 100_000
+"""Of one request. Exporters send 512 at a time, and the Collector 8,192."""
+
 MAX_ATTRIBUTES = 100_000
 """Of one span or log record. A flattened prompt of 2,000 turns with tool calls has about 25,000."""
 
@@ -49,10 +52,17 @@ def decode_request(body: bytes, signal: Signal, content_type: str, content_encod
     if len(body) > MAX_BODY_BYTES:
         raise TooLarge(f"the request is larger than {MAX_BODY_BYTES >> 20} MiB; send smaller batches")
     if media_type != "application/json":
-        return parse_protobuf(body, signal)
+        return check_records(parse_protobuf(body, signal))
     check_parts(body, JSON_PART_MARKS)
     document = parse_json(body or b"{}")
-    return request_from(document, TracesRequest) if signal == "traces" else request_from(document, LogsRequest)
+    request = request_from(document, TracesRequest) if signal == "traces" else request_from(document, LogsRequest)
+    return check_records(request)
+
+
+def check_records(request: Request) -> Request:
+    if record_count(request) > MAX_RECORDS:
+        raise TooLarge(f"it holds more than {MAX_RECORDS:,} spans or log records; split it into smaller batches")
+    return request
 
 
 def _decompressed(body: bytes, encoding: str) -> bytes:

@@ -182,3 +182,9 @@ def test_damaged_protobuf_is_refused_or_read_whole(position, noise):
         return
     drop_invalid(request)
     assert all(len(span.trace_id) == 32 for span in spans_of(request))
+
+
+def test_too_many_spans_are_refused():
+    request = TracesRequest(resource_spans=[{"scope_spans": [{"spans": [{}] * (decode.MAX_RECORDS + 1)}]}])
+    with pytest.raises(TooLarge, match="100,000 spans"):
+        decode_request(request.SerializeToString(), "traces", PROTOBUF)
