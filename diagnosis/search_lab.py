@@ -10,7 +10,7 @@ from msgspec import Struct
 from ..memory.embedding import Embedder
 from ..memory.rankers import RANKERS, Ranker, archived_text, make_ranker, shared_words
 from ..tracing.conversation import Conversation
-from ..tracing.events import Search
+from ..tracing.events import Search, Write
 from .findings import Diagnosed, Fix, Recall
 
 RESULTS = 3
@@ -62,10 +62,16 @@ class SearchLab:
                 self._searches[event.turn].append(event)
         # Earlier results are copies of what the archive already holds.
         results = {search.result for searches in self._searches.values() for search in searches}
+        # Nor does an archive hold the "OK" of a write to memory.
+        writers = {event.tool for event in conversation.events if isinstance(event, Write)}
+        calls = (call for entry in conversation.entries for call in entry.message.tool_calls)
+        writes = {call.id for call in calls if call.id and call.name in writers}
         self._entries = [
             index
             for index, entry in enumerate(conversation.entries)
-            if entry.kind in ("person", "reply", "tool_result") and index not in results
+            if entry.kind in ("person", "reply", "tool_result")
+            and index not in results
+            and entry.message.tool_call_id not in writes
         ]
         self._rankers: dict[str, tuple[Ranker, int]] = {}
 

@@ -53,3 +53,10 @@ def test_misses_are_counted_for_each_ranker():
     assert misses_fixed([*diagnosed, Diagnosed(cases[0][0], None)]) == MissesFixed(
         misses=2, fixed={"hybrid": 2, "bm25": 1, "embedding": 2, "keyword": 0}, not_replayable=1
     )
+
+
+def test_the_archive_leaves_out_what_memory_writes_return():
+    saved = Step("archival_memory_insert", {"content": "Allergic to nuts."}, '{"status": "OK"}')
+    conversation = Chat(window=1).turn("I am allergic to nuts.", "Saved.", saved).filler(1).conversation()
+    archived = [conversation.entries[entry].message.text for entry in SearchLab(conversation).archive(2)]
+    assert archived == ["I am allergic to nuts.", "Saved."]
