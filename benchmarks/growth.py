@@ -11,6 +11,8 @@ from statistics import median
 
 from benchmarks.contenders import Pagefault, command_seconds, seconds
 from benchmarks.load import batched, chat_spans
+from benchmarks.page_times import browser_page, replay_seconds, upload_seconds
+from pagefault.dashboard.server.pages import MAX_UPLOAD_MB
 from pagefault.tracing.otlp.encode import to_json
 from pagefault.tracing.otlp.read import TracesRequest
 
@@ -23,7 +25,7 @@ SHAPES = {
 }
 
 
-def measure(folder: Path, conversations: int, turns: int, window: int | None) -> dict[str, str]:
+def measure(page, folder: Path, conversations: int, turns: int, window: int | None) -> dict[str, str]:
     folder.mkdir()
     traces, db = folder / "traces.jsonl", ["--db", folder / "imported.duckdb"]
     spans = chat_spans(seed=5, turns=turns + NEW_TURNS if conversations == 1 else turns, window=window)
@@ -41,7 +43,14 @@ def measure(folder: Path, conversations: int, turns: int, window: int | None) ->
         times["OTLP until diagnosed"] = server.ingest_seconds(batches) + seconds(server.settle)
         new_turns = itertools.islice(batched(spans, size=SPANS_A_TURN), NEW_TURNS)
         times["One more turn, until diagnosed"] = median(_until_diagnosed(server, turn) for turn in new_turns)
-    return {"Input": f"{traces.stat().st_size / 1e6:,.0f} MB"} | {name: f"{time:.2f} s" for name, time in times.items()}
+        named = {"service": "deliveries", "id": "chat-5-0"}
+        times["Open the replay in Chromium"] = replay_seconds(page, server.url, named)
+    megabytes, upload = traces.stat().st_size / 1e6, "over the limit"
+    if megabytes < MAX_UPLOAD_MB:
+        with Pagefault(folder / "uploads") as server:
+            upload = f"{upload_seconds(page, server.url, traces):.2f} s"
+    shown = {name: f"{time:.2f} s" for name, time in times.items()}
+    return {"Input": f"{megabytes:,.0f} MB", **shown, "Upload in Chromium, until stored": upload}
 
 
 def _until_diagnosed(server: Pagefault, batch) -> float:
@@ -49,9 +58,9 @@ def _until_diagnosed(server: Pagefault, batch) -> float:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory() as name, browser_page() as page:
         os.environ["PAGEFAULT_HOME"] = name
-        columns = [measure(Path(name) / str(number), *shape) for number, shape in enumerate(SHAPES.values())]
+        columns = [measure(page, Path(name) / str(number), *shape) for number, shape in enumerate(SHAPES.values())]
     print(f"| | {' | '.join(SHAPES)} |\n|{'---|' * (len(SHAPES) + 1)}")
     for row in columns[0]:
         print(f"| {row} | {' | '.join(column[row] for column in columns)} |")

@@ -78,3 +78,16 @@ def sweep_seconds(page) -> dict[str, float]:
     """The Window lab over every conversation, each policy for the first time."""
     policies = ("messages", "tokens", "flush")
     return {policy: _from_a_plain_page(page, f"/window-lab?policy={policy}", _CHART) for policy in policies}
+
+
+def replay_seconds(page, url: str, conversation: dict[str, str]) -> float:
+    """The first visit to this conversation."""
+    page.goto(f"{url}/library")
+    return _from_a_plain_page(page, f"/replay?{urlencode(conversation)}", ".turn")
+
+
+def upload_seconds(page, url: str, file) -> float:
+    page.goto(f"{url}/connect")
+    chooser = page.locator("input[type=file]")
+    chooser.wait_for(state="attached")
+    return seconds(lambda: (chooser.set_input_files(file), page.get_by_role("link", name="See the conv").wait_for()))

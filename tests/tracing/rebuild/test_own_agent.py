@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from pagefault.diagnosis.recall import RecallJudge
 from pagefault.tracing import names
 from pagefault.tracing.conversation import WindowSetting
 from pagefault.tracing.events import LibraryStep, PageOut, Search, Summary
@@ -45,6 +46,7 @@ def test_the_same_follows_without_our_own_spans_and_attributes(path):
         assert sorted((type(e).__name__, e.turn) for e in other.events) == sorted(
             (type(e).__name__, e.turn) for e in stated.events
         )
+        assert RecallJudge().judge(other) == RecallJudge().judge(stated)
 
 
 def numbered(chat):
