@@ -16,7 +16,7 @@ from pagefault.diagnosis.recall.grammar import features
 from pagefault.memory.embedding import local_embedder
 
 QUESTIONS = Path(__file__).with_name("questions")
-STRENGTH = 50
+STRENGTH = 20
 """The inverse of the regularisation."""
 MEANING_SCALE = 0.4
 """Holds the embedding back against the grammar, since it mostly knows topics."""

@@ -41,8 +41,13 @@ def _results(claim: Quantity, operands: Sequence[Quantity], *, products: bool) -
         yield from (each * periods for each in alike for periods in (7, 12, 30, 52, 1 / 12))
         yield from [sum(alike) / len(alike)] if alike else []
         yield from (sum(some) for count in (3, 4) for some in combinations(alike, count))
-        for a, b in permutations([each.value for each in numbers], 2):
-            yield from (a * b, a / b, a * b / 100, 100 * a / b, 100 * abs(a - b) / b, a - a * b / 100, a + a * b / 100)
+        for first, second in permutations(numbers, 2):
+            a, b = first.value, second.value
+            yield from (a * b, a / b)
+            if claim.dimension in ("share", "number"):
+                yield from (100 * a / b, 100 * abs(a - b) / b)
+            if second.dimension == "share":
+                yield from (a * b / 100, a - a * b / 100, a + a * b / 100)
 
 
 def interval(a: Quantity, b: Quantity) -> float | None:

@@ -15,11 +15,11 @@ _FILLER = r"(?:(?:and|so|but|ok|okay|hey|hi|now|also|just|please|pls|kindly|wait
 _REQUEST = re.compile(
     rf"""{_FILLER}
     (?: (?:what|which|when|where|who)(?:'?s\s|\s(?:(?!i\s|we\s)\w+\s){{0,3}}{_AUXILIARY}\s)
-      | how\s(?:much|many|long|old|often|far|big|large|heavy|tall|fast|did)\s
+      | how\s(?:much|many|long|old|often|far|big|large|heavy|tall|fast|slow|did)\s
       | (?:did|didn'?t|do|have|was|were|am)\s(?:i|we|you)\s | (?:can|could)\syou\s(?:please\s)?(?:re|tell|give|list)
       | (?:tell|give|show|walk)\s(?:me|us)\s
       | (?:read|repeat|recall|recap|restate|state|say|list|name|spell|confirm|summari[sz]e|refresh|jog)\s
-      | (?:write|draft)\s.{0, 200}\b(?:my|our)\s
+      | (?:write|draft)\s.{{0,200}}\b(?:my|our)\s
       | (?:pull\sup|look\s(?:up|back)|(?:search|check)\syour)\s
       | i(?:'ve|\shave|\scan'?t|\sdon'?t)?\s(?:forg[eo]t(?:ten)?|remember|recall|need)\s(?:wh|how|th[ea]|my|our)
     )""",
@@ -64,7 +64,9 @@ def asks_in(prose: str) -> list[Ask]:
         told, asked = _split(sentence[-_LONGEST_ASK:])
         context += filter(None, [told])
         asking += filter(None, [asked])
-    return [Ask(sentence, tuple(context)) for sentence in asking]
+    # "I mentioned a trip? Where to?" asks once.
+    context += filter(_TELLING.match, asking[:-1])
+    return [Ask(sentence, tuple(context)) for sentence in asking if sentence not in context]
 
 
 def _split(sentence: str) -> tuple[str, str]:

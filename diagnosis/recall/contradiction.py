@@ -32,7 +32,7 @@ def contradiction(
 ) -> Contradiction | None:
     """`facts` were all in the prompt, the best first. `followed` is text that the agent reached by way of them."""
     best = facts[0].relevance
-    support = [each for each in passages if each.in_prompt and each.relevance >= max(RELATED, best - 0.4)]
+    support = [each for each in passages if each.in_prompt and each.relevance >= max(RELATED, best - 0.5)]
     texts = {*followed, *(fact.message for fact in facts), *map(_surroundings, support)}
     known = [*question.given, *(value for text in texts for value in quantities(text[:_LONGEST_READ]))]
     if found := _other_interval(question, answer, facts, known):
@@ -58,8 +58,10 @@ def contradiction(
 
 def _peers(question: Question, facts: Sequence[Passage], support: Sequence[Passage]) -> list[Passage]:
     """Other messages on the subject, which may be further parts of the fact whatever the question's wording."""
-    least = 0.0 if question.asks(wording.GATHERS_FACTS) or question.has(wording.COUNTS) else facts[0].relevance - 0.2
-    close = [each for each in support if each.speaker != "assistant" and each.relevance >= least]
+    takes_any = question.has(wording.COUNTS) or any(map(question.asks, (wording.GATHERS_FACTS, wording.CALCULATES)))
+    least = 0.0 if takes_any else facts[0].relevance - 0.2
+    told = [each for each in support if each.speaker != "assistant" and not each.only_asks]
+    close = [each for each in told if each.relevance >= least]
     return list({each.message: each for each in close if all(each.message != fact.message for fact in facts)}.values())
 
 
@@ -112,9 +114,8 @@ def _lacks_operands(
     if (len(facts) > 1 and not all(fact.values for fact in facts)) or (peers and claim.unit and not value.unit):
         return True
     covered = np.max([each.message_matches for each in facts], axis=0).sum()
-    if peers and (
-        question.asks(wording.GATHERS_FACTS) or (claim.dimension == "money" and wording.RATE.search(facts[0].text))
-    ):
+    is_open_ended = question.asks(wording.GATHERS_FACTS) and not question.asks(wording.JOINS_FACTS)
+    if peers and (is_open_ended or (claim.dimension == "money" and wording.RATE.search(facts[0].text))):
         return True
     combines = any(map(question.asks, (wording.JOINS_FACTS, wording.GATHERS_FACTS, wording.CALCULATES)))
     if combines and covered < (0.85 if peers else 0.7):
@@ -149,17 +150,18 @@ def _is_derived(
 def _other_interval(
     question: Question, answer: Answer, facts: Sequence[Passage], known: Sequence[Quantity]
 ) -> Contradiction | None:
-    """A wrong span of time between two facts that each give their date."""
+    """A wrong span of time between two dates, of two facts or of one."""
     dated = [[each for each in quantities(fact.text) if each.form == "date" and each.parts[2]] for fact in facts]
+    ends = [each[0] for each in dated if each] if len(facts) > 1 else dated[0]
     claims = [claim for claim in answer.claims if claim.dimension == "duration"]
-    if len(facts) != 2 or not all(dated) or not claims or not question.has(wording.ELAPSED_TIME):
+    if len(ends) != 2 or len(facts) > 2 or not claims or not question.has(wording.ELAPSED_TIME):
         return None
     dates = [each for each in known if each.form == "date"][: 2 * MOST_OPERANDS]
     spans = [seconds for a, b in combinations(dates, 2) if (seconds := interval(a, b)) is not None]
     slack = [max(claim.magnitude / (claim.value or 1), 1.5 * DAY) for claim in claims]
     if any(abs(claim.magnitude - span) < near for claim, near in zip(claims, slack, strict=True) for span in spans):
         return None
-    return Contradiction(claims[0].text, f"{dated[0][0].text} and {dated[1][0].text}", 0.8)
+    return Contradiction(claims[0].text, f"{ends[0].text} and {ends[1].text}", 0.8)
 
 
 def _other_thing(
@@ -167,7 +169,7 @@ def _other_thing(
 ) -> Contradiction | None:
     """A name or a short answer from nowhere, which takes nothing from the fact."""
     fact = facts[0]
-    if len(facts) > 1 or answer.admits or fact.relevance < 0.35:
+    if len(facts) > 1 or answer.admits or fact.relevance < 0.3:
         return None
     known = frozenset[str]().union(*(stems(text[:_LONGEST_READ]) for text in texts))
     offered = [name for name in wording.NAME.findall(answer.text) if set(stems(name)) - known - question.stems]
@@ -178,6 +180,6 @@ def _other_thing(
     # Models repeat a fact in its own words, so a few words that the prompt does not have are seldom a paraphrase.
     is_open = not (question.dimensions or question.asks(wording.YES_OR_NO) or question.asks(wording.JOINS_FACTS))
     is_new = answer.news.isdisjoint(known) and not any(answer.drawn_from(each) for each in passages if each.in_prompt)
-    if is_open and is_new and 0 < len(answer.news) <= 3 and fact.relevance >= 0.5:
+    if is_open and is_new and 0 < len(answer.news) <= 4:
         return Contradiction(answer.text[:120], fact.text[:200], 0.65)
     return None

@@ -85,13 +85,14 @@ def _corrects(new: Passage, old: Passage, question: Question) -> bool:
         return True
     if all(question.is_wish(value, new.text) or wording.MORE_AFTER.match(new.text, value.end) for _, value in pairs):
         return False
+    is_named = any(question.is_about(a, old.text) and question.is_about(b, new.text) for a, b in pairs)
     if says_so:
-        is_named = any(question.is_about(a, old.text) and question.is_about(b, new.text) for a, b in pairs)
         is_close = new.keeps(old) >= 0.65 and new.relevance >= old.relevance - 0.25
         if new.keeps(old) >= 0.9 and min(new.relevance, old.relevance) >= 0.55:
             return True
         return new.likeness(old) >= 0.35 and (is_close or (is_named and new.keeps(old) >= 0.5))
     # A plain second statement replaces the first only if it is about the very same thing.
     counts_the_same = any(a.dimension == b.dimension and len({a.counts, b.counts} - {None}) < 2 for a, b in pairs)
-    is_same = new.keeps(old) >= 0.9 and new.likeness(old) >= 0.6 and new.relevance >= old.relevance - 0.12
+    is_same = new.keeps(old) >= (0.7 if is_named else 0.9) and new.likeness(old) >= (0.45 if is_named else 0.52)
+    is_same &= new.relevance >= old.relevance - 0.12
     return old.speaker == "person" and counts_the_same and is_same

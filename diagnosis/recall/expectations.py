@@ -15,19 +15,20 @@ _OPENINGS: dict[str, set[str]] = {
     r"how (?:long|much time|old|often)": {"duration", "number", "length"},
     r"how much\b.*\b(?:money|spen[dt]|costs?|pa(?:y|id)|earn\w*|made|saved?|worth|owe|charged?|raised?)": _MONEY,
     r"how (?:far|tall|high|wide|deep)": {"length", "number", "duration"},
-    r"how (?:much|big|large|heavy|fast)": _MEASURES,
+    r"how (?:much|big|large|heavy|fast|slow|small)": _MEASURES,
     r"(?:what|which) time": {"time", "number", "duration"},
     r"^\W*(?:\w+\W+)?when(?:'?s| (?:is|are|was|were|do|does|did|am|will))|me when": _MOMENTS,
-    r"(?:what|which) (?:date|day)": _MOMENTS,
+    r"(?:what|which) date": _MOMENTS,
+    r"(?:what|which) day": set(),
     r"(?:what|which) year": {"date", "number"},
-    r"^\W*(?:who|where|why|how (?:did|do|was))|name|called|order (?:of|in)|first(?=,| among)": set(),
+    r"^\W*(?:who|where|why|how (?:did|do|was)|what happens)|name|called|order (?:of|in)|first(?=,| among)": set(),
 }
 """The first that matches decides."""
 
 _NOUNS: dict[str, set[str]] = {
     r"deadline|birthday|anniversary|dates?": _MOMENTS,
     r"versions?|port|code|id|pin|ip|hash|number|reference": {*IDENTIFIERS},
-    r"budget|price|cost|fee|rent|salary|income|savings|bill|deposit|invoice|fare|premium": _MONEY,
+    r"budget|price|cost|fee|rent|salary|income|savings|bill|deposit|invoice|fare|premium|wage|priced": _MONEY,
     r"percent\w*|coverage|accuracy|discount|uptime|ratio": {"share", "number", "money"},
     r"latency|timeout|ttl|duration|delay|interval|expiry|retention|period|age|time": {"duration", "number", *_MOMENTS},
     r"total|amount|count|size|rate|limit|quota|score|weight|height|distance|speed|balance|figure|dose": _MEASURES,

@@ -8,7 +8,7 @@ from ...memory.embedding import local_embedder
 from ...tracing.conversation import Conversation, ConversationKey, Turn
 from ..findings import Recall
 from . import wording
-from .answer import Answer
+from .answer import BRIEF, Answer
 from .asks import Ask, asks_in, prose_of
 from .classifier import check_embedder, odds_of
 from .history import Histories, History
@@ -90,7 +90,9 @@ class RecallJudge:
 
 def _cut_off(asks: Sequence[Ask], turn: Turn, activity: Activity) -> float:
     """How likely a question must be to be of another kind for it to be dropped on its wording alone."""
-    if resumes_conversation(asks[-1]):
+    opening = (turn.answer or "")[:BRIEF].replace("\u2019", "'")
+    admits = wording.ADMITS.search(opening)
+    if resumes_conversation(asks[-1]) or (admits and len(opening) < BRIEF):
         return math.inf
-    tried_to_recall = activity.search_surprise(turn.number) > 0.5 or wording.ADMITS.search((turn.answer or "")[:200])
+    tried_to_recall = admits or wording.ADDRESSES_PERSON.search(opening) or activity.search_surprise(turn.number) > 0.5
     return 0.985 if tried_to_recall or asks_for_figure(asks[-1]) else 0.92

@@ -50,6 +50,11 @@ class Passage:
         return self.place not in ("archive", "earlier_conversation")
 
     @property
+    def only_asks(self) -> bool:
+        """Whether its whole message is one question, with no figure in it."""
+        return self.text == self.message and self.text.endswith("?") and not self.values
+
+    @property
     def overlap(self) -> float:
         return float(blend(self.matches, self.message_matches).sum())
 

@@ -22,7 +22,7 @@ _ASKING = frozenset(
         long often far big still ever exactly currently now last repeat kindly sorry thanks ok okay hey hi whats im ive
         u get got take took go went going follow up out one thing know think thinking want wanted need looking
         considering based between since after passed amount not no yet already way put ask asked brought
-        spell"""
+        spell altogether together combined overall came come supposed stuff"""
     )
 )
 """Words that belong to the asking, not to the fact."""
@@ -192,7 +192,9 @@ def _carried_share(ask: Ask, terms: list[Term]) -> float:
         return 0.0
     subject = {term.stem for term in terms if term.weight == 1}
     with_figures = " ".join(each for each in ask.context[-4:] if quantities(each))
-    return len(subject.intersection(stems(with_figures))) / max(len(subject), 1)
+    share = len(subject.intersection(stems(with_figures))) / max(len(subject), 1)
+    # With hardly a subject of its own, it can only be about the figures just given.
+    return 1.0 if len(subject) < 2 <= len(quantities(with_figures)) else share
 
 
 def _speaker(text: str) -> Speaker | None:

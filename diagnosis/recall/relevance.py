@@ -9,7 +9,7 @@ from ...memory.embedding import Embedder, Vectors
 from . import wording
 from .answer import Answer
 from .index import PassageIndex
-from .passage import A_PART, RELATED, Passage
+from .passage import A_PART, FAINT, RELATED, Passage
 from .question import Question
 from .scene import Scene
 
@@ -81,6 +81,7 @@ class Scorer:
         may_be_puzzle = passage.speaker == "person" and passage.message.endswith("?") and len(passage.message) < 1000
         if may_be_puzzle and question.has(wording.FIRST_PERSON) and not wording.FIRST_PERSON.search(passage.message):
             doubt += 0.1
+        doubt += 0.1 * passage.only_asks
         if not passage.values:
             # Asking can mention a fact in passing. Saying the question's own words again cannot.
             asks = passage.text.endswith("?") or wording.SEEKS_ADVICE.search(passage.text) is not None
@@ -91,7 +92,7 @@ class Scorer:
         """An agent that answers has usually taken it from its prompt. One that cannot has usually not had the fact."""
         drawn = self._answer.drawn_from(passage)
         if not passage.in_prompt:
-            return 0.08 * drawn
+            return max(0.08 * drawn, 0.12 * self._answer.resembles(passage))
         if self._answer.admits:
             return -0.1
         # Its own long replies hold so many words and values that a match with one means less.
@@ -101,4 +102,6 @@ class Scorer:
             return -0.04
         could_answer = bool(passage.values or not self._question.dimensions)
         fit = could_answer * min(max((passage.relevance - RELATED) / 0.15, 0), 1)
-        return 0.25 * drawn + max(self._head_start * fit, 0.02)
+        is_quoted = passage.relevance > FAINT and any(map(passage.has_very_value, self._answer.claims[:1]))
+        shown = max(0.25 * drawn + 0.1 * is_quoted, 0.12 * self._answer.resembles(passage))
+        return shown + max(self._head_start * fit, 0.02)

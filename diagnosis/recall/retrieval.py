@@ -108,7 +108,7 @@ class Retrieval:
     ) -> list[Passage]:
         chosen = self._shortlist(pool, history, seen, widen=widen)
         passages = {at: self._passage(pool, at, history, seen, key) for at in chosen}
-        passages = {at: each for at, each in passages.items() if each.speaker != "person" or not _only_asks(each.text)}
+        passages = {at: each for at, each in passages.items() if not self._is_recall_question(each)}
         # "Sorry, make that 40" shares no word with the question, and is found by what it follows.
         for earlier in [each for each in passages.values() if each.speaker == "person" and each.values]:
             for at in np.flatnonzero(pool.documents == history.person_after(earlier.entry or 0)).tolist()[:2]:
@@ -155,6 +155,11 @@ class Retrieval:
             second_hand=speaker == "assistant" and _asks_to_recall(history.person_before(entry)),
         )
 
+    def _is_recall_question(self, passage: Passage) -> bool:
+        """An earlier one has the question's words and no fact, unless the answer was taken from it."""
+        is_short = passage.speaker == "person" and len(passage.text) < 150
+        return is_short and _asks_to_recall(passage.text) and self._answer.drawn_from(passage) < 1
+
     def _was_returned(self, text: str, least: int) -> bool:
         """Whether a search of this turn quoted the text. A few characters can be there by chance."""
         flat = _flat(text) if len(text) <= len(self._results) + 100 else ""
@@ -165,10 +170,6 @@ class Retrieval:
         news = self._answer.news
         shared = pool.index.count(news) + 2 * pool.index.count(root for root in news if root[0].isdigit())
         return pool.best(among & (shared >= min(max(len(news), 1), 3)), 2, 0.1 * shared)
-
-
-def _only_asks(text: str) -> bool:
-    return len(text) < 150 and _asks_to_recall(text)
 
 
 def _amends(text: str) -> bool:

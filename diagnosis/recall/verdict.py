@@ -48,7 +48,7 @@ def decide(question: Question, answer: Answer, scene: Scene, passages: Sequence[
         facts = [trace(chain[-1], passages, question)]
     old = superseded(question, answer, chain, passages) if len(facts) == 1 else None
     # Without a word of correction, two statements may as well be two parts of the fact, which an answer may combine.
-    withdrawn = chain[:-1] if wording.REPLACES.search(chain[-1].text) else []
+    withdrawn = chain[:-1] if wording.REPLACES.search(chain[-1].text) and not question.asks(wording.CALCULATES) else []
     ruling = _rule(question, answer, scene, facts, old, [each for each in passages if each not in withdrawn])
 
     accounted = {*chain, *(copy for fact in facts for copy in fact.copies)}

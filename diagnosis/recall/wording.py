@@ -16,10 +16,11 @@ def _any_of(pattern: str) -> re.Pattern[str]:
 _SAY = r"(?:say|tell|mention|give|quote|share|report|list|provide|describe|send|suggest|recommend|decide|agree|settle)"
 _SAID = r"""(?:said|told|mentioned|gave|given(?=\s(?:you|me))|quoted|shared|reported|listed|provided|described|sent
     |supplied|stated|suggested|recommended|decided|agreed|settled|discussed|talked|spoke|wrote|drafted|named|pasted)"""
+_NO_REQUEST = r"(?<!can\s)(?<!could\s)(?<!would\s)"
 _TALK = r"(?:conversation|chat|discussion|session|exchange)s?"
 
 CITES_CONVERSATION = _any_of(
-    rf"""did(?:n't)?\s(?:i|we|you)\s(?:\w+\s)?{_SAY} | (?:i|we|you)(?:'ve|'d)?\s(?:\w+\s)?{_SAID}
+    rf"""did(?:n't)?\s(?:i|we|you)\s(?:\w+\s)?{_SAY} | {_NO_REQUEST}(?:i|we|you)(?:'ve|'d)?\s(?:\w+\s)?{_SAID}
     | remind\s(?:me|us)(?!\sto\b) | you\s(?:still\s)?(?:remember(?:ed)?|recall) | back\sto\sme
     | from\s(?:before|earlier) | (?:our|previous|earlier|last)\s{_TALK}
     | (?:wh[aeio]\w+|how|name|tell\sme)\b[^.?]{{0,120}}\sagain(?=\s?[?.]|$)"""
@@ -35,11 +36,12 @@ FIRST_PERSON = _any_of(r"i|my|me|we|our|us")
 QUOTES_PERSON = _any_of(rf"did\si\s{_SAY} | i\s(?:\w+\s)?{_SAID}")
 ASKS_PERSON = _any_of(rf"{QUOTES_PERSON.pattern} | did\si | my")
 ASKS_ASSISTANT = _any_of(
-    rf"(?:did|were)\syou | you(?:'ve|'d)?\s(?:\w+\s)?{_SAID} | your\s(?:\w+\s)?(?:\w+tion|advice|answer|list|plan)"
+    rf"""(?:did|were)\syou | {_NO_REQUEST}you(?:'ve|'d)?\s(?:\w+\s)?{_SAID}
+    | your\s(?:\w+\s)?(?:\w+tion|advice|answer|list|plan)"""
 )
 ASKS_EITHER = _any_of(
     rf"""we\s(?:\w+\s)?(?:decided?|agreed?|settled?|discussed|talked|spoke) | remind\sme | you\s(?:remember|recall)\w*
-    | our\s(?:\w+\s)?{_TALK}"""
+    | our\s(?:\w+\s)?{_TALK} | wh(?:at|ich)\s(?:\w+\s){{0,2}}was\s(?:the|that|it)(?!.*\b(?:i|we)\b)"""
 )
 FOCUS = _pattern(
     r"""(?<!was\s)(?<!were\s)(?<!been\s)(?<!ve\s)(?<!\bI\s)
@@ -49,7 +51,12 @@ FOCUS = _pattern(
 YES_OR_NO = _pattern(r"^\W*(?:did|do|does|have|has|had|was|were|is|are|am|can|could|will|would|should|why)\b")
 GENERAL = _any_of(r"should|usual\w*|typical\w*|normal\w*|general\w*|default|best|good|ideal|you|your")
 """It asks for advice, or about things in general, and not how one thing is."""
+PARTICULAR = _any_of(
+    rf"{FIRST_PERSON.pattern}|the|that|those|who|when|where|now|s?he|his|her|you|\w+'s|(?<=\s)(?-i:[A-Z][a-z]+)"
+)
+"""It points to some one thing, unlike "How long do tyres last?"."""
 SUPPOSING = _any_of(r"could|would|will|can|need|an?")
+SUPPOSES_FIGURE = _pattern(r"\bif\s(?!you\b)[^,?]{0,30}\d")
 ASKS_ADVICE = _pattern(
     r"""\bshould\b | \btoo\s(?:many|much)\b | \bhow\s(?:do|can)\s(?:i|we)\b
     | \bwhere\s(?:do|can)\si\s(?:find|see|check|look)\b
@@ -65,12 +72,12 @@ NUMBERED = _pattern(
 # What a question does with its facts.
 
 JOINS_FACTS = _any_of(
-    r"""and|or|between|than|compared|versus|vs|instead|minus|plus
+    r"""and|or|between|than|compared|versus|vs|instead|minus|plus|left\s(?:over\s)?after
     |how\s(?:long|old|many\s(?:days|weeks|months|years))\b.{0,200}\b(?:since|before|after|when)"""
 )
 """It names several facts: "the flights and the hotel"."""
 GATHERS_FACTS = _any_of(
-    r"""in\stotal|total\s(?:number|amount|cost|of)|altogether|in\sall|combined|across|all\s(?:the|of|my|our)
+    r"""in\stotal|total\s(?:number|amount|cost|of)|(?:al)?together|in\sall|combined|across|all\s(?:the|of|my|our)
     |how\smany\s(?:times|different)|order\s(?:of|in)"""
 )
 """It asks for all the facts of a kind, however many there are."""
@@ -101,7 +108,7 @@ REPLACES = _any_of(
 CORRECTS = _any_of(
     rf"""{REPLACES.pattern}|turns\sout|(?:is|was|it's)\sreally|in\sfact|was\swrong|after\sall
     |update[ds]?|(?<=\s)now|new\s\w+\s(?:is|of|will)|these\sdays|not\s\W?\d[\w.,]*
-    |revised|cut|grown|grew|fell|rose|(?:gone|went|is|are)\s(?:up|down)
+    |revised|reached|cut|grown|grew|fell|rose|(?:gone|went|is|are)\s(?:up|down)|down\sto|br(?:ings|ought)\s\w+\sto
     |(?:rais|lower|increas|decreas|reduc|bump|push|extend|shorten|upgrad|downgrad|dropp|reschedul|postpon|adjust
        |improv|slipp|doubl|halv|upp)ed"""
 )
@@ -125,11 +132,25 @@ NAME = re.compile(
     r"(?<=[a-z,] )[*\"'_]*(?!\w+day\b|\w+(?:uary|ember)\b|March|April|May|Ju(?:ne|ly)|August|October)([A-Z][a-z]{2,})"
 )
 
-# How an answer says that the agent does not know.
+# How an answer speaks: of things in general, of the person's own affairs, or of not knowing.
+
+_FIGURE = r"(?:[$€£]?\d[\d,.]{0,12}%?|one|two|three|four|five|six|eight|ten)"
+GENERALISES = _any_of(
+    rf"""usual(?:ly)?|typical(?:ly)?|general(?:ly)?|common(?:ly)?|normal(?:ly)?|often|depend(?:s|ing)|tends?\sto|aim\sfor
+    |by\sdefault|rule\sof\sthumb|(?<!at\s)(?<!the\s)(?:most|many)\s[a-z]+
+    |{_FIGURE}(?:\sto\s|\sor\s|\u2013){_FIGURE}|between\s{_FIGURE}\sand"""
+)
+ADDRESSES_PERSON = _pattern(
+    rf"""^\W*(?:(?:yes|no),\s)?
+    (?: your\s(?:\S+\s){{1,4}}?(?:is|are|was|were)\s | you(?:'re|'ve)?\s(?!can|could|should|m[aiu]|w[io]|need|do|get)
+      | i\s(?:said|told|suggested|recommended|proposed)\s
+      | (?:based\son|according\sto)\s(?:the|our|your)\s(?:\w+\s)?{_TALK} )"""
+)
 
 ADMITS = _any_of(
     r"""(?<!you\s)(?:(?:do|did|could)(?:\snot|n't)|can\s?not|can't|unable\sto|(?:not|\w+n't)\sable\sto)\s(?:\w+\s){0,2}?
         (?:have|know|find|recall|remember|see|locate|access|tell|say|retrieve|determine|confirm)
+        (?!\s(?:\w+\s)?(?:opinions|feelings|emotions|beliefs|experiences))
     | no\s(?:record|memory|information|mention|access|idea|detail|note|trace)s? | no\slonger\s(?:have|see)
     | (?:not|\w+n't)\s(?:sure|certain|in\s(?:my|our|the)\s(?:\w+\s)?(?:memory|notes|records?|context|conversation))
     | you\s(?:haven't|have\snot|never|didn't|did\snot)\s(?:\w+\s)?(?:mention|told|tell|shar|sa[iy]|g[ia]v|provid)\w*

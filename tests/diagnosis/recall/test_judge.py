@@ -74,6 +74,8 @@ def test_each_situation_gets_its_verdict(start, reply, expected):
         ("How big should my budget be?", "About $3,000."),
         ("Please remember that my budget includes flights.", "Noted."),
         ("What is the capital of Portugal?", "Lisbon."),
+        ("What budget do I take to Lisbon?", "Most visitors spend $900 to $1,400."),
+        ("What's my budget if I stay 3 more days?", "Roughly $3,000."),
     ],
 )
 def test_other_turns_on_the_same_subject_get_none(question, answer):
@@ -97,6 +99,28 @@ def test_an_impersonal_question_is_a_recall_question_only_if_its_fact_was_stated
     question = ("What port is the gateway on?", "Port 8080.")
     assert last(evicted("The gateway listens on port 9443.").turn(*question)).verdict == "unasked_search"
     assert last(evicted("I am setting up a gateway.").turn(*question)) is None
+
+
+def test_a_brief_admission_outweighs_the_wording():
+    chat = evicted("The next release is codenamed Kestrel.")
+    assert last(chat.turn("What would be a codename for the next release?", ADMISSION)).verdict == "unasked_search"
+
+
+def test_a_request_to_write_can_need_a_fact():
+    chat = evicted("My flight lands at 18:40.").turn("Write a text to Jo with my flight's landing time.", ADMISSION)
+    assert outline(last(chat)) == ("unasked_search", "archive", [1])
+
+
+def test_a_statement_with_a_question_mark_is_the_context_of_the_question_after_it():
+    chat = evicted("I bought new chisels for the carving contest.", "I bought milk.")
+    chat.turn("I mentioned a carving contest? What did I buy?", ADMISSION)
+    assert outline(last(chat)) == ("unasked_search", "archive", [1])
+
+
+def test_a_short_answer_that_takes_nothing_from_its_fact_contradicts_it():
+    fact, question = "Mum has made it clear that she wants peonies as the flowers.", "Which flowers does my mum want?"
+    assert last(told(fact).turn(question, "She asked for peonies.")).verdict == "in_view"
+    assert last(told(fact).turn(question, "She wants lilies.")).verdict == "ignored_evidence"
 
 
 def test_a_fact_is_found_in_a_run_on_message_with_code():
@@ -230,6 +254,12 @@ class TestSeveralFacts:
     def test_days_between_dates_are_worked_out(self, answer, expected):
         chat = told("I ordered the sofa on March 25.", "The curtains arrived on April 8.")
         chat.turn("How many days passed between ordering my sofa and the curtains arriving?", answer)
+        assert last(chat).verdict == expected
+
+    @pytest.mark.parametrize(("answer", "expected"), [("2 days.", "in_view"), ("9 days.", "ignored_evidence")])
+    def test_both_dates_may_be_in_one_sentence(self, answer, expected):
+        chat = told("I got my key on March 10 and finished the mockup on March 12.")
+        chat.turn("How many days passed between getting my key and finishing the mockup?", answer)
         assert last(chat).verdict == expected
 
     def test_a_value_reached_by_a_chain_of_searches_is_no_contradiction(self):
