@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import streamlit as st
-from starlette.routing import Route
-from starlette.types import ASGIApp
+from starlette.routing import Route, Router
+from starlette.types import ASGIApp, Receive, Scope, Send
 from streamlit.web import bootstrap
 
 from ..app import show_dashboard
@@ -36,4 +36,11 @@ def streamlit_app(workspace: Workspace, routes: Sequence[Route], host: str, port
         show_dashboard(workspace)
 
     bootstrap.load_config_options({**_OPTIONS, **STREAMLIT_THEME, "server.address": host, "server.port": port})
-    return st.App(script, routes=routes)
+    pages = st.App(script)
+    # Ahead of Streamlit's middleware, whose sessions and compression only slow the API down.
+    router = Router(routes, redirect_slashes=False, default=pages)
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        await (router if scope["type"] == "http" else pages)(scope, receive, send)
+
+    return app

@@ -121,6 +121,7 @@ class Store:
             if "text" in parameters:  # too slow to do once for the page and again for the count
                 cursor.execute(f"CREATE TEMP TABLE found AS {query}", parameters)
                 query, parameters = "FROM found", {}
+            cursor.execute("SET SESSION late_materialization_max_rows = 0")  # narrow rows are quicker in one pass
             paged = f"FROM ({query}) ORDER BY {order} LIMIT $limit OFFSET $offset"
             rows = fetch(cursor.execute(paged, parameters | {"limit": limit, "offset": offset}), shape)
             return rows, column(cursor.execute(f"SELECT count(*) FROM ({query})", parameters))[0]
