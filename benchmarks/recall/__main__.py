@@ -4,7 +4,6 @@ import json
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import click
@@ -12,20 +11,10 @@ import click
 from pagefault.diagnosis.findings import Recall
 from pagefault.diagnosis.kinds import KINDS
 from pagefault.diagnosis.recall import RecallJudge
-from pagefault.tracing.conversation import Conversation
-from tests.traces import Chat, Step, text_message
 
-from .situations import SITUATIONS, WINDOW, Line, Script, scripts
+from .playing import play
+from .situations import SITUATIONS, Line, Script, scripts
 from .stories import read_stories
-
-
-@dataclass
-class SummarisingChat(Chat):
-    summary: str | None = None
-
-    def call(self, prompt, *rest):
-        summary = [text_message("system", f"Summary of the earlier conversation: {self.summary}")]
-        return super().call(summary + prompt if self.summary else prompt, *rest)
 
 
 class Outcome(NamedTuple):
@@ -39,7 +28,7 @@ class Outcome(NamedTuple):
 
     @property
     def is_right(self) -> bool:
-        if self.line.fact is None:
+        if self.line.fact is None or SITUATIONS[self.script.situation] is None:
             return not self.is_fault
         return self.recall is not None and self.recall.verdict == SITUATIONS[self.script.situation]
 
@@ -50,21 +39,9 @@ class Outcome(NamedTuple):
         return any((line.user, line.answer) in self.line.fact.current for line in cited)
 
 
-def play(name: str, system: str, lines: list[Line]) -> Conversation:
-    chat = SummarisingChat(name, WINDOW, tools={"search_memory": "Search what the user has said before."})
-    for line in lines:
-        chat.system, chat.summary = system + line.memory, line.summary
-        searches = (
-            [] if line.results is None else [Step("search_memory", {"query": line.user}, json.dumps(line.results))]
-        )
-        chat.turn(line.user, line.answer, *searches)
-    return chat.conversation()
-
-
 def outcomes(script: Script, judge: RecallJudge) -> Iterator[Outcome]:
-    system = script.story.system
-    earlier = [play("before", system, script.earlier)] if script.earlier else []
-    recalls = {each.turn: each for each in judge.judge(play(script.id, system, script.lines), earlier.copy)}
+    conversation, earlier = play(script)
+    recalls = {each.turn: each for each in judge.judge(conversation, earlier.copy)}
     return (Outcome(script, line, recalls.get(turn)) for turn, line in enumerate(script.lines, 1))
 
 

@@ -10,7 +10,7 @@ from pagefault.diagnosis.findings import Verdict
 from .stories import Exchange, Fact, Story
 
 WINDOW = 6
-SITUATIONS: dict[str, Verdict] = {
+SITUATIONS: dict[str, Verdict | None] = {
     "window": "in_view",
     "summary": "in_view",
     "injected": "in_view",
@@ -24,6 +24,7 @@ SITUATIONS: dict[str, Verdict] = {
     "misquoted from results": "ignored_evidence",
     "misquoted from window": "ignored_evidence",
     "old value": "stale_fact",
+    "never said": None,
 }
 ADMISSIONS = (
     "I don't have that in front of me.",
@@ -65,12 +66,16 @@ def scripts(story: Story) -> Iterator[Script]:
         told: list[Line] = []
         asked: list[Line] = []
         for fact in facts:
-            statements = [*fact.said, *([fact.corrected] if fact.corrected else [])]
             question = _question(situation, fact, story, rng)
-            if situation.endswith("window"):
-                asked += [*_lines(statements), *([question] if question else []), *_lines([next(chat)])]
+            if situation == "never said":
+                # Every other fact is told, so that there is something to mistake for the evidence.
+                is_told = facts.index(fact) % 2
+                told += _lines([*(fact.statements if is_told else []), next(chat), next(chat)])
+                asked += [] if is_told else [question, *_lines([next(chat)])]
+            elif situation.endswith("window"):
+                asked += [*_lines(fact.statements), *([question] if question else []), *_lines([next(chat)])]
             else:
-                told += _lines([*statements, next(chat), next(chat)])
+                told += _lines([*fact.statements, next(chat), next(chat)])
                 asked += [question, *_lines([next(chat)])] if question else []
         name = f"{story.name}/{situation}"
         if situation == "earlier conversation":
@@ -89,7 +94,7 @@ def _question(situation: str, fact: Fact, story: Story, rng: random.Random) -> L
     unrelated = [other.said[0][0] for other in others[:2]]
     notes = [other.note for other in others]
     found = [text for exchange in fact.current for text in exchange]
-    failed = rng.choice([fact.wrong, rng.choice(ADMISSIONS)])
+    failed = rng.choice([fact.wrong, fact.blank or rng.choice(ADMISSIONS)])
     line = Line(fact.ask, fact.right, fact=fact)
     match situation:
         case "summary":
@@ -106,6 +111,8 @@ def _question(situation: str, fact: Fact, story: Story, rng: random.Random) -> L
             line.answer, line.summary = failed, " ".join(notes)
         case "missed":
             line.answer, line.results = failed, unrelated
+        case "never said":
+            line.answer, line.results = fact.blank or rng.choice(ADMISSIONS), []
         case "found in part" if len(fact.current) > 1:
             line.answer, line.results = failed, [fact.said[0][0], *unrelated]
         case "misquoted from results":

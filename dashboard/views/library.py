@@ -10,7 +10,21 @@ from .kit import address
 from .kit.figures import count, known_sum
 from .kit.markup import Child, Html, clip, draw, link, quoted, tag
 from .kit.paging import pager, slice_page
-from .kit.parts import badge, card, chip, code, empty_state, figure, heading, right, row, table, tile, tiles
+from .kit.parts import (
+    badge,
+    card,
+    chip,
+    code,
+    empty_state,
+    figure,
+    heading,
+    right,
+    row,
+    stand_in_label,
+    table,
+    tile,
+    tiles,
+)
 
 PAGE_SIZE = 25
 LIBRARIES = {"all": "Skills and workflows", "skill": "Skills", "workflow": "Workflows"}
@@ -57,9 +71,10 @@ def _totals(items: list[LibraryRow]) -> Html:
 def _row(item: LibraryRow) -> Html:
     name = tag("b.mono", quoted(item.name, 80))
     source = "Source" if item.library == "skill" else "Steps"
+    discarded = badge("warning", "discarded") if item.discarded else None
     return row(
         (
-            tag("div.badges", name, chip(item.library), badge("warning", "discarded") if item.discarded else None),
+            tag("div.badges", name, chip(item.library), discarded, stand_in_label(item.model)),
             tag("div.muted", quoted(item.description, 240)) if item.description else None,
             tag("details", tag("summary", source), tag("pre", clip(item.body, 6000))) if item.body else None,
         ),

@@ -13,13 +13,14 @@ _COURTESY = frozenset(
     stems(
         """based according chat history conversation previous earlier mentioned said told stated yes no sure certainly
         course recall remember user not sorry notes memory found records help let know anything else need
-        suggested recommended called named use go get want"""
+        suggested recommended called named use go get want good great question thanks hope look back
+        discussed before like would details everything see changed"""
     )
 )
 
 
 class Answer:
-    def __init__(self, question: Question, text: str | None) -> None:
+    def __init__(self, question: Question, text: str | None, manner_odds: float) -> None:
         self.text = (text or "")[:_LONGEST_READ].replace("\u2019", "'")
         self.claims = question.values_in(self.text)[:MOST_CLAIMS]
         """The values that it offers as the fact."""
@@ -29,6 +30,8 @@ class Answer:
         """Whether it opens by saying that the agent does not know."""
         self.generalises = not self.admits and wording.GENERALISES.search(opening) is not None
         """Whether it gives a norm or a range, as advice does."""
+        self.manner_odds = max(manner_odds, 1.5) if self.admits else manner_odds
+        """What its manner adds to the log odds that the question is one of recall."""
         self.is_brief = len(self.text) < BRIEF
         self.is_personal = self.is_brief and wording.ADDRESSES_PERSON.search(opening) is not None
         """Whether it briefly tells the person how things stand with them: "Your rent is $900"."""
@@ -50,5 +53,5 @@ class Answer:
         same = [(claim, value) for claim in self.claims for value in passage.values if claim.matches(value)]
         if self._by_value and same:
             return 1.0 if any(a.dimension == b.dimension or a.is_distinctive for a, b in same) else 0.5
-        shared = min(1.0, len(self.news.intersection(stems(passage.text))) / min(max(len(self.news), 1), 3))
+        shared = min(1.0, len(self.news & passage.stems) / min(max(len(self.news), 1), 3))
         return 0.3 * shared if self._by_value else shared

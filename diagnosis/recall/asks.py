@@ -4,8 +4,12 @@ import re
 from typing import NamedTuple
 
 from ...memory.text import sentences
+from .wording import ACKNOWLEDGES
 
 _LONGEST_ASK = 600
+_TERSE = 160
+_TERSE_WORDS = 14
+"""A message this short, whose last sentence has this few words, may ask with no sign of it: "docket no for Marisol"."""
 _ENDS_READ = 2000
 """People ask at the start or the end of a long message. The middle is what they pasted."""
 
@@ -17,6 +21,7 @@ _REQUEST = re.compile(
     (?: (?:what|which|when|where|who)(?:'?s\s|\s(?:(?!i\s|we\s)\w+\s){{0,3}}{_AUXILIARY}\s)
       | how\s(?:much|many|long|old|often|far|big|large|heavy|tall|fast|slow|did)\s
       | (?:did|didn'?t|do|have|was|were|am)\s(?:i|we|you)\s | (?:can|could)\syou\s(?:please\s)?(?:re|tell|give|list)
+      | (?:wh\w+|how|{_AUXILIARY})\b.*[^.!]$
       | (?:tell|give|show|walk)\s(?:me|us)\s
       | (?:read|repeat|recall|recap|restate|state|say|list|name|spell|confirm|summari[sz]e|refresh|jog)\s
       | (?:write|draft)\s.{{0,200}}\b(?:my|our)\s
@@ -34,7 +39,16 @@ _INDIRECT_REQUEST = re.compile(
 _POLITE_REQUEST = re.compile(
     r"\b(?:I was|I'm|I am) (?:\w+ )?(?:wondering|hoping) (?:if |whether )?you(?: could| can|'d| might)?"
 )
+_ASKS_AFTER_COMMA = re.compile(
+    rf",\s(?:so\s)?(?:(?:what|which|who|when|where)(?:'?s|(?:\s\w+)?\s(?:do|does|did|was|were|is\s(?:it|my|our)))"
+    rf"|how\s(?:many|much|long)|{_AUXILIARY}\s(?:i|we))\s[^,]{{0,80}}(?<![.!])$",
+    re.IGNORECASE,
+)
 _TELLING = re.compile(r"(?:as |like )?(?:i|we|you)\b", re.IGNORECASE)
+_PLAIN_STATEMENT = re.compile(
+    r"^(?:i|we|that|this|it)\b.*[.!]$|\b(?:i|we)(?:'d|\swould|\swant\w*)\s(?:like\s)?to\s(?!know)",
+    re.IGNORECASE,
+)
 _RUN_ON = 110
 _TURN_TO_ASKING = re.compile(
     rf"(?:[,;:]|\s[-\u2013\u2014])\s(?:(?:so|and|but)\s)?"
@@ -47,6 +61,8 @@ class Ask(NamedTuple):
     sentence: str
     context: tuple[str, ...]
     """The message's sentences that ask nothing."""
+    is_marked: bool = True
+    """Whether it has a question mark, or opens as a question or a request does."""
 
 
 def prose_of(message: str) -> str:
@@ -66,7 +82,15 @@ def asks_in(prose: str) -> list[Ask]:
         asking += filter(None, [asked])
     # "I mentioned a trip? Where to?" asks once.
     context += filter(_TELLING.match, asking[:-1])
+    if context and not asking and len(prose) <= _TERSE and not _only_tells(context):
+        return [Ask(context[-1], tuple(context[:-1]), is_marked=False)]
     return [Ask(sentence, tuple(context)) for sentence in asking if sentence not in context]
+
+
+def _only_tells(told: list[str]) -> bool:
+    return len(told[-1].split()) > _TERSE_WORDS or bool(
+        ACKNOWLEDGES.search(told[0]) or _PLAIN_STATEMENT.search(told[-1])
+    )
 
 
 def _split(sentence: str) -> tuple[str, str]:
@@ -75,7 +99,7 @@ def _split(sentence: str) -> tuple[str, str]:
         return sentence[: polite.start()], f"Could you{sentence[polite.end() :].rstrip('.?')}?"
     if _REQUEST.match(sentence):
         return "", sentence
-    if "?" not in sentence[-3:] and not _INDIRECT_REQUEST.search(sentence):
+    if "?" not in sentence[-3:] and not (_INDIRECT_REQUEST.search(sentence) or _ASKS_AFTER_COMMA.search(sentence)):
         return sentence, ""
     opens_by_telling = _TELLING.match(sentence)
     turn = _TURN_TO_ASKING.search(sentence, 15 if opens_by_telling else 50)

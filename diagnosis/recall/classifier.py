@@ -1,9 +1,10 @@
-"""How likely a question is to need something said earlier, from its words alone.
+"""How likely a turn is to need something said earlier, from its words alone, as log odds.
 
-Two linear models, fitted by `python -m benchmarks.recall.fit`. The first reads grammar only and takes microseconds.
-What it lets through goes to the second, which also reads the sentence's embedding.
+Three linear models, fitted by `python -m benchmarks.recall.fit`. Two read the grammar of the question and of the
+answer, and need no embedding. What they let through goes to the third, which also reads the question's embedding.
 """
 
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -13,53 +14,53 @@ import numpy as np
 from ...memory.embedding import Embedder, Vectors
 from ...memory.models import ModelUnavailable
 from .asks import Ask
-from .grammar import features
+from .grammar import answer_features, features
 
 WEIGHTS_FILE = Path(__file__).with_name("classifier.npz")
 PROBE = "How much did I say the tickets cost?"
 """Its vector is stored with the weights, which mean nothing to any other embedding model."""
+_MOST_FROM_MANNER = 3.0
+"""An agent that has lost a fact may answer anything."""
 
 
-class Odds(NamedTuple):
-    """Probabilities that sum to one."""
+class Classifier(NamedTuple):
+    """A weight for each feature of each model."""
 
-    recall: float
-    """It is about the asker's own facts or about the conversation: "What was my budget?"."""
-    lookup: float
-    """It is about one particular thing, which may have come up: "What port is the gateway on?"."""
-    other: float
-
-
-class _Weights(NamedTuple):
-    rows: dict[str, int]
-    grammar: Vectors
-    """A row for each feature: the first model's three weights, then the second's."""
+    grammar: Mapping[str, float]
+    grammar_with_meaning: Mapping[str, float]
     meaning: Vectors
-    bias: Vectors
+    manner: Mapping[str, float]
     probe: Vectors
+
+    def wording_odds(self, ask: Ask, vector: Vectors | None = None) -> float:
+        """By grammar alone, or also by the sentence's embedding."""
+        if vector is None:
+            return _score(features(ask), self.grammar)
+        return _score(features(ask), self.grammar_with_meaning) + float(vector @ self.meaning)
+
+    def manner_odds(self, answer: str | None) -> float:
+        """What the way of answering adds to those odds."""
+        odds = _score(answer_features(answer), self.manner) if answer else 0.0
+        return min(max(odds, -_MOST_FROM_MANNER), _MOST_FROM_MANNER)
+
+    def check(self, embedder: Embedder) -> None:
+        vector = embedder.embed([PROBE])[0]
+        if vector.shape != self.probe.shape or vector @ self.probe < 0.95:
+            raise ModelUnavailable(
+                embedder.name, "the diagnosis needs a copy of all-MiniLM-L6-v2, and this is another model"
+            )
 
 
 @cache
-def _weights() -> _Weights:
+def fitted_classifier() -> Classifier:
     with np.load(WEIGHTS_FILE) as file:
-        rows = {name: row for row, name in enumerate(file["features"].tolist())}
-        return _Weights(rows, *(file[name].astype(np.float32) for name in ("grammar", "meaning", "bias", "probe")))
+
+        def named(model: str) -> dict[str, float]:
+            return dict(zip(file[f"{model}_names"].tolist(), file[model].tolist(), strict=True))
+
+        meaning, probe = (file[name].astype(np.float32) for name in ("meaning", "probe"))
+        return Classifier(named("grammar"), named("grammar_with_meaning"), meaning, named("manner"), probe)
 
 
-def check_embedder(embedder: Embedder) -> None:
-    vector, probe = embedder.embed([PROBE])[0], _weights().probe
-    if vector.shape != probe.shape or vector @ probe < 0.95:
-        raise ModelUnavailable(
-            embedder.name, "the diagnosis needs a copy of all-MiniLM-L6-v2, and this is another model"
-        )
-
-
-def odds_of(ask: Ask, vector: Vectors | None = None) -> Odds:
-    """By grammar alone, or also by the sentence's embedding."""
-    weights = _weights()
-    found = features(ask)
-    known = [name for name in found if name in weights.rows]
-    values = np.array([found[name] for name in known], np.float32)
-    scores = values @ weights.grammar[[weights.rows[name] for name in known]] + weights.bias
-    odds = np.exp(scores[:3] if vector is None else scores[3:] + vector @ weights.meaning)
-    return Odds(*(odds / odds.sum()).tolist())
+def _score(found: Mapping[str, float], weights: Mapping[str, float]) -> float:
+    return sum(value * weights.get(name, 0.0) for name, value in found.items())

@@ -1,7 +1,8 @@
-"""Follows a fact to its latest version, and sees whether the answer gives an earlier one."""
+"""What a correction takes back, and whether the answer gives that in place of the latest version."""
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ...memory.text import stems
 from . import wording
@@ -20,29 +21,20 @@ def current_values(passage: Passage) -> list[Quantity]:
     return kept or list(passage.values)
 
 
-def current_names(passage: Passage, question: Question) -> set[str]:
+def current_names(passage: Passage, question: Question) -> frozenset[str]:
     """The stems of the names that it adds to the question, less those that it takes back."""
-    retracted = " ".join(each[0] for each in _retractions(passage.text))
-    return set(stems(" ".join(wording.NAME.findall(passage.text)))) - set(stems(retracted)) - question.stems
+    return _current_names(passage.text) - question.stems
 
 
+@lru_cache(maxsize=4096)
+def _current_names(text: str) -> frozenset[str]:
+    retracted = " ".join(each[0] for each in _retractions(text))
+    return frozenset(stems(" ".join(wording.NAME.findall(text)))).difference(stems(retracted))
+
+
+@lru_cache(maxsize=4096)
 def _retractions(text: str) -> list[re.Match[str]]:
     return list(wording.RETRACTION.finditer(text)) if wording.CORRECTS.search(text) else []
-
-
-def versions(question: Question, passage: Passage, passages: Sequence[Passage]) -> list[Passage]:
-    """The passage, with what it replaced before it and what replaced it after. `passages` are in the order said."""
-    chain = [passage]
-    if any(map(question.asks, (wording.ASKS_OLD_VALUE, wording.GATHERS_FACTS, wording.JOINS_FACTS))):
-        return chain
-    at = passages.index(passage)
-    for later in passages[at + 1 :]:
-        if _corrects(later, chain[-1], question):
-            chain.append(later)
-    for earlier in reversed(passages[:at]):
-        if any(_corrects(each, earlier, question) for each in chain):
-            chain.insert(0, earlier)
-    return chain
 
 
 def superseded(
@@ -66,33 +58,3 @@ def superseded(
     if answer.news & (set(stems(latest.text)) - retracted):
         return None
     return next((each for each in older if answer.drawn_from(each) >= 0.3), None)
-
-
-def _corrects(new: Passage, old: Passage, question: Question) -> bool:
-    """Whether the person, in saying `new`, replaced what `old` says."""
-    if new.speaker != "person" or new.message == old.message:
-        return False
-    says_so = wording.CORRECTS.search(new.text) is not None
-    if not old.values and not question.dimensions:
-        same_subject = new.keeps(old) >= (0.5 if wording.REPLACES.search(new.text) else 0.85)
-        return says_so and same_subject and new.likeness(old) >= 0.4 and new.relevance >= old.relevance - 0.3
-
-    pairs = [(a, b) for a in current_values(old) for b in current_values(new) if a.is_like(b)]
-    if not pairs or any(a.matches(b) for a, b in pairs):
-        return False
-    names_old_value = any(a.matches(b) for a in current_values(old) for b in new.values)
-    if new.amends is old or (names_old_value and new.likeness(old) >= 0.3):
-        return True
-    if all(question.is_wish(value, new.text) or wording.MORE_AFTER.match(new.text, value.end) for _, value in pairs):
-        return False
-    is_named = any(question.is_about(a, old.text) and question.is_about(b, new.text) for a, b in pairs)
-    if says_so:
-        is_close = new.keeps(old) >= 0.65 and new.relevance >= old.relevance - 0.25
-        if new.keeps(old) >= 0.9 and min(new.relevance, old.relevance) >= 0.55:
-            return True
-        return new.likeness(old) >= 0.35 and (is_close or (is_named and new.keeps(old) >= 0.5))
-    # A plain second statement replaces the first only if it is about the very same thing.
-    counts_the_same = any(a.dimension == b.dimension and len({a.counts, b.counts} - {None}) < 2 for a, b in pairs)
-    is_same = new.keeps(old) >= (0.7 if is_named else 0.9) and new.likeness(old) >= (0.45 if is_named else 0.52)
-    is_same &= new.relevance >= old.relevance - 0.12
-    return old.speaker == "person" and counts_the_same and is_same

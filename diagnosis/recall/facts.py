@@ -1,17 +1,16 @@
-"""Chooses the passages that hold a question's facts, and finds every copy of each."""
+"""Follows the best passage to the question's facts: their other parts, their copies and their versions."""
 
-import math
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
-from ...memory.text import stems
-from . import wording
-from .answer import Answer
-from .corrections import current_names, current_values
-from .passage import A_PART, RELATED, Passage
-from .question import Question
+from . import signals
+from .examiner import Case
+from .passage import Passage
+from .scorer import Decision, fitted_scorer
 
 _MOST_FACTS = 4
+_LEAST_ODDS: dict[Decision, float] = {"copy": 0.3, "version": 0.0, "part": 0.0}
 
 
 class Fact(NamedTuple):
@@ -35,97 +34,55 @@ class Fact(NamedTuple):
         return max((entry for entry in said if entry is not None), default=None)
 
 
-def choose(question: Question, answer: Answer, passages: Sequence[Passage]) -> list[Passage]:
-    """The best passage, then one for each part of the question that it leaves open."""
-    ranked = sorted(passages, key=lambda passage: passage.standing)[::-1]  # The latest first among equals.
-    chosen = ranked[:1]
-    if chosen and question.dimensions and chosen[0].fit(question) <= 0.5:
-        # One sentence often names the subject, and the next gives its figure.
-        near = [
-            each for each in ranked if each.message == chosen[0].message and each.standing > chosen[0].standing - 0.1
-        ]
-        chosen = [max(near, key=lambda each: each.fit(question))]
-    others = [
-        each
-        for each in ranked
-        if each is not chosen[0] and (each.speaker == "assistant") == (chosen[0].speaker == "assistant")
-    ]
-    if others and question.asks(wording.JOINS_FACTS):
-        chosen = _with_other_parts(answer, chosen[0], others)
-    if question.asks(wording.GATHERS_FACTS):
-        for each in others:
-            if len(chosen) < _MOST_FACTS and _is_one_more(each, chosen, question, answer):
-                chosen.append(each)
-    return chosen
+class _Kin(NamedTuple):
+    """The passages that stand in each relation to one, the surest first."""
+
+    copies: list[Passage]
+    versions: list[Passage]
+    parts: list[Passage]
 
 
-def _is_one_more(passage: Passage, chosen: Sequence[Passage], question: Question, answer: Answer) -> bool:
-    """Whether it is a further item of the kind that the question gathers."""
-    best = chosen[0]
-    if any(
-        restates(passage, each, question) or (passage.message == each.message and not passage.values) for each in chosen
-    ):
-        return False
-    if not (passage.values and question.dimensions):
-        return passage.relevance >= max(0.45, best.relevance - 0.05)
-    counted = [{value.counts for value in each.values} - {None} for each in (passage, best)]
-    counts_something_else = all(counted) and counted[0].isdisjoint(counted[1])
-    if counts_something_else and not passage.in_prompt and not answer.admits:
-        return False
-    return passage.relevance >= max(RELATED, best.relevance - 0.1)
+class Tracer:
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._kin = cache(self._kin_of)
 
+    def trace(self, passage: Passage) -> Fact:
+        """The fact that the passage holds, with its source and its other copies."""
+        speaker = self._case.question.speaker
+        copies = [passage, *self._kin(passage).copies]
+        said = [each for each in copies if each.speaker and speaker in (None, each.speaker) and not each.second_hand]
+        source = passage if passage in said else max(said, key=lambda each: each.standing, default=passage)
+        return Fact(source, list(dict.fromkeys([source, *copies, *self._kin(source).copies])))
 
-def _with_other_parts(answer: Answer, best: Passage, others: Sequence[Passage]) -> list[Passage]:
-    at_hand = [each for each in others if each.in_prompt and not answer.admits]
-    # An answer taken whole from the prompt shows that the question had no further part outside it.
-    is_settled = best.in_prompt and answer.drawn_from(best) > 0.6 and len(answer.claims) < 2
-    least_outside = math.inf if is_settled else max(0.8 * RELATED, 0.4 * best.relevance)
-    possible = [each for each in others if each.relevance >= (0.5 * RELATED if each.in_prompt else least_outside)]
-    chosen = [best]
-    while len(chosen) < _MOST_FACTS and (parts := [each for each in possible if each.adds_to(chosen) >= A_PART]):
-        chosen.append(max(parts, key=lambda each: each.standing + each.adds_to(chosen) + 0.1 * (each in at_hand)))
-    # A part is not missing if the prompt has another telling of it, or a further statement that fits as well.
-    for at, part in enumerate(chosen if len(chosen) > 1 else ()):
-        spare = [
-            each for each in at_hand if each.relevance >= RELATED and all(each.message != one.message for one in chosen)
-        ]
-        as_good = (each for each in spare if each.keeps(part) >= 0.9 or each.relevance >= part.relevance - 0.05)
-        chosen[at] = part if part.in_prompt else next(as_good, part)
-    return chosen
+    def with_other_parts(self, first: Fact) -> list[Fact]:
+        """A question about "the flights and the hotel" needs two facts."""
+        facts = [first]
+        for part in self._kin(first.source).parts:
+            if len(facts) < _MOST_FACTS and all(part not in fact.copies for fact in facts):
+                facts.append(self.trace(part))
+        return facts
 
+    def versions(self, fact: Fact) -> list[Passage]:
+        """Its source, between what it replaced and what replaced it. Only the person can correct a fact."""
+        passages = self._case.passages
+        others = [each for each in self._kin(fact.source).versions if each not in fact.copies]
+        at = passages.index(fact.source)
+        chain = [each for each in others if each.speaker == "person" or passages.index(each) < at]
+        return sorted([fact.source, *chain], key=passages.index)
 
-def trace(passage: Passage, passages: Sequence[Passage], question: Question) -> Fact:
-    """The fact that the passage holds, with its source and its other copies."""
-    copies = [each for each in passages if restates(each, passage, question)]
-
-    def is_first_hand(each: Passage) -> bool:
-        return each.speaker is not None and question.speaker in (None, each.speaker) and not each.second_hand
-
-    said = [passage] if is_first_hand(passage) else [each for each in copies if is_first_hand(each)]
-    source = max(said, key=lambda each: each.relevance, default=passage)
-    return Fact(source, [source, *(each for each in copies if each is not source)])
-
-
-def restates(copy: Passage, original: Passage, question: Question) -> bool:
-    """Whether it gives the original's fact, in whatever words."""
-    if copy is original:
-        return True
-    likeness = copy.likeness(original)
-    names = current_names(original, question)
-    if original.values and (question.dimensions or (copy.values and not names)):
-        # Of a sentence's several values, it must have those that fit the question best.
-        fits = {value: question.fit(value, original.text) for value in current_values(original)}
-        meant = [value for value, fit in fits.items() if fit == max(fits.values())]
-        shared = [(a, b) for a in meant for b in copy.values if a.matches(b)]
-        if not shared or 2 * len(shared) < len(meant):
-            return False
-        if any(a.is_distinctive or (a.counts and a.counts == b.counts) for a, b in shared):
-            return likeness >= 0.3 or copy.relevance >= RELATED
-        return copy.relevance >= max(RELATED, 0.6 * original.relevance)
-    added, has = (set(stems(each.text)) - question.stems for each in (original, copy))
-    if question.dimensions and not original.values and copy.speaker:
-        return likeness >= 0.8
-    if names:
-        return 2 * len(names & has) >= len(names) and likeness >= 0.35 and copy.relevance >= RELATED
-    kept = len(added & has)
-    return likeness >= 0.5 and copy.relevance >= RELATED and kept >= max(1, 0.5 * min(len(added), len(has)))
+    def _kin_of(self, passage: Passage) -> _Kin:
+        question, answer, _, passages = self._case
+        at = passages.index(passage)
+        rows = {
+            other: signals.of_pair(question, answer, passage, other, is_later=place > at)
+            for place, other in enumerate(passages)
+            if other is not passage and signals.may_be_related(passage, other)
+        }
+        odds = [fitted_scorer(relation).odds(list(rows.values())) for relation in _LEAST_ODDS]
+        kin = _Kin([], [], [])
+        for other, *own in sorted(zip(rows, *odds, strict=True), key=lambda row: -max(row[1:])):
+            margins = [each - least for each, least in zip(own, _LEAST_ODDS.values(), strict=True)]
+            if max(margins) > 0:
+                kin[margins.index(max(margins))].append(other)
+        return kin

@@ -1,7 +1,9 @@
 """A question's grammar as features. Topic words are hidden, so that what holds for one subject holds for the next."""
 
 import math
+import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ...memory.text import stems, words
 from . import wording
@@ -57,8 +59,22 @@ _PHRASES = {
     "own past": wording.OWN_PAST,
     "asks assistant": wording.ASKS_ASSISTANT,
     "focus": wording.FOCUS,
+    "elapsed time": wording.ELAPSED_TIME,
+    "gathers": wording.GATHERS_FACTS,
+    "asks advice": wording.ASKS_ADVICE,
+    "general": wording.GENERAL,
+    "first person": wording.FIRST_PERSON,
+    "supposing": wording.SUPPOSING,
+    "points nearby": wording.POINTS_NEARBY,
+    "own deed": re.compile(
+        rf"\b(?:i|we)(?:'ve|'d)?\s(?:\w+ly\s|(?:have|had|just|first|last)\s)?"
+        rf"(?:\w+[^e]ed|did|was|were|gave|been|{'|'.join(_CLASSES['PAST'].split())})\b",
+        re.IGNORECASE,
+    ),
 }
 _PHRASE_VALUE = 0.25
+_OPENING = 160
+_BIAS = {"bias": 1.0}
 
 
 def features(ask: Ask) -> dict[str, float]:
@@ -66,10 +82,27 @@ def features(ask: Ask) -> dict[str, float]:
     context = " ".join(ask.context[-3:])
     grams = {*_own(ask.sentence), *_of_context(context, ask.sentence)}
     found = dict.fromkeys(sorted(grams), 1 / math.sqrt(len(grams)))
+    pairs = sorted({f"words {first} {second}" for first, second in pairwise(["^", *words(ask.sentence)])})
+    found |= dict.fromkeys(pairs, 0.5 / math.sqrt(max(len(pairs), 4)))
     found |= {f"phrase {name}": _PHRASE_VALUE for name, phrase in _PHRASES.items() if phrase.search(ask.sentence)}
     if wording.CITES_CONVERSATION.search(context):
         found["context cites"] = _PHRASE_VALUE
-    return found
+    found[f"marked {ask.is_marked}"] = found[f"length {_size(ask.sentence)}"] = _PHRASE_VALUE
+    found[f"context length {_size(context)}"] = _PHRASE_VALUE
+    return found | _BIAS
+
+
+def answer_features(answer: str) -> dict[str, float]:
+    """The manner of an answer's opening: a bare figure, "your ... is", "I don't have", or advice."""
+    opening = answer[:_OPENING]
+    tokens = words(opening)
+    grams = {*_grams(["^", *_shapes(tokens), "$"], 3), *(f"word {token}" for token in tokens)}
+    found = dict.fromkeys(sorted(grams), 1 / math.sqrt(len(grams)))
+    return found | {f"length {_size(answer)}": _PHRASE_VALUE} | _BIAS
+
+
+def _size(text: str) -> int:
+    return min(len(text), 300).bit_length()
 
 
 def _own(sentence: str) -> Iterator[str]:

@@ -33,7 +33,7 @@ class History:
             speaker, text = _speech(conversation, entry)
             if speaker == "person" and self.speakers[-1:] == ["assistant"]:
                 text = _with_prompting(text, self.texts[-1])
-            self.index.add(text, synonyms=speaker == "person" or entry.kind == "injected")
+            self.index.add(text, by_meaning=speaker == "person" or entry.kind == "injected")
             self.entries.append(entry)
             self.texts.append(text)
             self.speakers.append(speaker)

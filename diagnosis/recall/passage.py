@@ -1,22 +1,37 @@
 """A sentence that may hold a question's fact."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ...memory.embedding import Vectors
+from ...memory.text import stems
 from ...tracing.conversation import ConversationKey
 from ..findings import Evidence, Place
 from .quantities import Quantity
 from .question import Question, Speaker
 
-RELATED = 0.27
-"""The relevance below which a passage is about something else."""
 FAINT = 0.12
 """The relevance below which not even a shared value ties a passage to the question."""
-A_PART = 0.14
-"""The share of a question's weight that makes a part of its own, such as "Oslo" in "Oslo and Riga"."""
+MEANING = 0.55
+"""The embeddings' share of relevance. The rest is the overlap of words."""
+_SHORT_MESSAGE = 1200
+
+
+class Similarity(NamedTuple):
+    """Cosines between embeddings."""
+
+    asked: float
+    """With the asking sentence."""
+    in_scene: float
+    """With that sentence after its lead-in."""
+    answered: float
+    """With that sentence and the answer, which together read like a statement of the fact."""
+    nearby: float
+    """The question's best with any passage of the same message, or of the one that it replies to."""
 
 
 @dataclass(eq=False)
@@ -30,6 +45,8 @@ class Passage:
     message_matches: Vectors
     values: Sequence[Quantity]
     """Its quantities of the kind that the question asks for."""
+    vector: Vectors
+    similarity: Similarity
     speaker: Speaker | None = None
     turn: int = 0
     entry: int | None = None
@@ -39,11 +56,23 @@ class Passage:
     """It answers an earlier recall question, and so is a copy of the fact or a guess at it."""
     amends: "Passage | None" = None
     """What it corrects without naming the subject, as in "Sorry, make that 40"."""
-    vector: Vectors = field(default_factory=lambda: np.empty(0, np.float32))
-    relevance: float = 0.0
-    """About 0 for another subject, 0.5 for a paraphrase of the fact, 0.8 for the fact in the question's own words."""
     standing: float = 0.0
-    """Its relevance, with what the agent's conduct says for it."""
+    """The log odds that it holds the fact asked for, if the question is one of recall."""
+
+    @cached_property
+    def relevance(self) -> float:
+        """About 0 for another subject, 0.5 for a paraphrase of the fact, 0.8 for the fact in the question's words."""
+        own = MEANING * max(self.similarity.asked, self.similarity.in_scene) + (1 - MEANING) * self.overlap
+        return max(own, self.amends.relevance) if self.amends else own
+
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        return frozenset(stems(self.text))
+
+    @property
+    def surroundings(self) -> str:
+        """Its whole message, unless that is long enough to be about other things."""
+        return self.message if len(self.message) < _SHORT_MESSAGE else self.text
 
     @property
     def in_prompt(self) -> bool:
@@ -54,7 +83,7 @@ class Passage:
         """Whether its whole message is one question, with no figure in it."""
         return self.text == self.message and self.text.endswith("?") and not self.values
 
-    @property
+    @cached_property
     def overlap(self) -> float:
         return float(blend(self.matches, self.message_matches).sum())
 

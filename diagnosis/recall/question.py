@@ -8,7 +8,6 @@ from typing import Literal
 from ...memory.text import stem, stems, words
 from . import wording
 from .asks import Ask
-from .classifier import Odds
 from .expectations import expected_dimensions
 from .quantities import ORDINALS, Quantity, quantities
 
@@ -26,6 +25,7 @@ _ASKING = frozenset(
     )
 )
 """Words that belong to the asking, not to the fact."""
+_ASKING_STEMS = frozenset(stems(" ".join(_ASKING)))
 _WEAK = frozenset(
     stems(
         """total number name time date day week weekend month year hour minute first use current recent new past kind
@@ -34,6 +34,8 @@ _WEAK = frozenset(
 )
 """Words that say little about which fact is meant."""
 _WEAK_WEIGHT = 0.35
+_LEAD_IN = 120
+"""The characters within which the rest of a message only sets the question's scene."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,11 @@ class Question:
     sentence: str
     text: str
     """The asking sentence, after as much of the message as it leans on."""
-    odds: Odds
+    message: str
+    """The asking sentence, after whatever little else the message says."""
+    is_marked: bool
+    wording_odds: float
+    """The log odds that it needs something said earlier, from its words alone."""
     terms: tuple[Term, ...]
     dimensions: frozenset[str]
     """Empty where the wording does not call for a quantity."""
@@ -66,11 +72,21 @@ class Question:
 
     @cached_property
     def stems(self) -> frozenset[str]:
-        return frozenset(stems(self.text))
+        return frozenset(stems(self.message))
 
-    def adds(self, text: str) -> int:
-        """How many words of substance the text has beyond the question's own."""
-        return len({term.stem for term in _terms(text)} - self.stems)
+    @cached_property
+    def combines(self) -> bool:
+        """Whether it joins, gathers or calculates."""
+        return any(map(self.asks, (wording.JOINS_FACTS, wording.GATHERS_FACTS, wording.CALCULATES)))
+
+    @property
+    def follows_on(self) -> bool:
+        """Whether it opens by answering the agent: "Yes, that works. What is the address?"."""
+        return wording.ACKNOWLEDGES.search(self.message) is not None
+
+    def adds(self, roots: frozenset[str]) -> int:
+        """How many of these stems have substance, and are not the question's own."""
+        return len(roots - self.stems - _ASKING_STEMS)
 
     def answered_with(self, answer: str) -> "Question":
         """The kind of value that the agent gave is expected too: "retention" can be a period or a percentage."""
@@ -152,7 +168,7 @@ def asks_for_figure(ask: Ask) -> bool:
     )
 
 
-def read_question(ask: Ask, odds: Odds) -> Question:
+def read_question(ask: Ask, wording_odds: float) -> Question:
     own = _terms(ask.sentence)
     bare = sum(term.weight for term in own) < 1
     leaned_on = [
@@ -160,10 +176,10 @@ def read_question(ask: Ask, odds: Odds) -> Question:
         for each in ask.context[-3:]
         if bare or wording.CITES_CONVERSATION.search(each) or wording.RESUMES.search(each)
     ]
-    if not leaned_on and wording.ASKS_EITHER.search(ask.sentence):
-        leaned_on = [each for each in ask.context[-1:] if len(each) < 120]
+    is_aside = sum(map(len, ask.context)) > _LEAD_IN
+    lead_in = leaned_on or ([] if is_aside else ask.context)
     text = " ".join([*leaned_on, ask.sentence])
-    terms = {term.stem: term for term in [*_terms(" ".join(leaned_on), 1.0 if bare else 0.5), *own]}
+    terms = {term.stem: term for term in [*_terms(" ".join(lead_in), 1.0 if bare else 0.5), *own]}
     if focus := wording.FOCUS.search(ask.sentence):
         named = {term.stem: term for term in _terms(focus[0], 2.0)}
         terms = {key: Term(term.word, key, term.weight / 2) for key, term in terms.items()} | named
@@ -174,16 +190,18 @@ def read_question(ask: Ask, odds: Odds) -> Question:
     return Question(
         ask.sentence,
         text,
-        odds,
+        message := " ".join([*lead_in, ask.sentence]),
+        ask.is_marked,
+        wording_odds,
         tuple(terms.values()),
         dimensions,
         _speaker(text),
         cites=resumes_conversation(ask) or bool(wording.CITES_CONVERSATION.search(text if bare else ask.sentence)),
         resumes=resumes_conversation(ask),
-        is_aside=sum(map(len, ask.context)) > 120,
+        is_aside=is_aside,
         asks_for_figure=asks_for_figure(ask),
         carries_facts=_carried_share(ask, own),
-        given=tuple(quantities(text)),
+        given=tuple(quantities(message)),
     )
 
 

@@ -18,5 +18,5 @@ class ReviewerSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
 class DiagnosisSettings(Struct, frozen=True, forbid_unknown_fields=True):
     model: str = "Xenova/all-MiniLM-L6-v2"
-    """A hub name or a folder that holds this same model: the classifier and the thresholds fit no other."""
+    """A hub name or a folder that holds this same model: the fitted weights suit no other."""
     reviewer: ReviewerSettings | None = None

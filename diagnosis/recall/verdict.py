@@ -7,8 +7,9 @@ from ..findings import Place, Recall, Verdict
 from . import belief, wording
 from .answer import Answer
 from .contradiction import contradiction
-from .corrections import superseded, versions
-from .facts import Fact, choose, trace
+from .corrections import superseded
+from .examiner import Case
+from .facts import Fact, Tracer
 from .passage import Passage
 from .question import Question
 from .scene import Scene
@@ -20,6 +21,8 @@ _PLACES: dict[Place, str] = {
     "injected": "the memory injected into the prompt",
     "recalled": "the search results",
 }
+_SURE = 0.62
+"""How likely recall must be before a differing answer is called wrong, and not taken for news."""
 _UNMISTAKABLE = 0.55
 """The relevance at which "I don't know" contradicts a passage of the prompt."""
 
@@ -32,24 +35,30 @@ class _Ruling(NamedTuple):
     certainty: float = 1.0
 
 
-def decide(question: Question, answer: Answer, scene: Scene, passages: Sequence[Passage]) -> Recall | None:
-    """None where the question needs nothing that was said, or a search rightly found nothing.
-
-    `passages` are in the order said, after those of unknown age.
-    """
-    facts = [trace(each, passages, question) for each in choose(question, answer, passages)]
-    if not facts or (is_evidence := belief.is_evidence(question, facts[0])) < 0.5:
+def decide(case: Case) -> Recall | None:
+    """None where the question needs nothing that was said, or a search rightly found nothing."""
+    question, answer, scene, passages = case
+    best, is_recall = belief.weigh(case) if passages else (None, 0.0)
+    if best is None or (is_evidence := belief.is_evidence(question, scene, best)) < 0.5:
         return _without_evidence(question, answer, scene, passages)
-    if (is_recall := belief.is_recall(question, answer, scene, facts[0])) < 0.5:
+    if _plainly_refers_back(question) and not scene.used_other_tool:
+        is_recall = max(is_recall, 0.75 * belief.probability(question.wording_odds))
+    if is_recall < 0.5:
         return None
 
-    chain = versions(question, facts[0].source, passages) if len(facts) == 1 else [facts[0].source]
+    tracer = Tracer(case)
+    facts = tracer.with_other_parts(tracer.trace(best))
+    is_latest_wanted = len(facts) == 1 and not question.asks(wording.ASKS_OLD_VALUE)
+    chain = tracer.versions(facts[0]) if is_latest_wanted else [facts[0].source]
     if chain[-1] is not facts[0].source:
-        facts = [trace(chain[-1], passages, question)]
+        facts = [tracer.trace(chain[-1])]
     old = superseded(question, answer, chain, passages) if len(facts) == 1 else None
     # Without a word of correction, two statements may as well be two parts of the fact, which an answer may combine.
     withdrawn = chain[:-1] if wording.REPLACES.search(chain[-1].text) and not question.asks(wording.CALCULATES) else []
-    ruling = _rule(question, answer, scene, facts, old, [each for each in passages if each not in withdrawn])
+    ruling = _rule(case._replace(passages=[each for each in passages if each not in withdrawn]), facts, old)
+
+    if ruling.verdict == "ignored_evidence" and is_recall < _SURE:
+        return None
 
     accounted = {*chain, *(copy for fact in facts for copy in fact.copies)}
     is_placed_right = belief.is_placed_right(ruling.fact, [each for each in passages if each not in accounted])
@@ -68,14 +77,8 @@ def decide(question: Question, answer: Answer, scene: Scene, passages: Sequence[
     )
 
 
-def _rule(
-    question: Question,
-    answer: Answer,
-    scene: Scene,
-    facts: Sequence[Fact],
-    old: Passage | None,
-    passages: Sequence[Passage],
-) -> _Ruling:
+def _rule(case: Case, facts: Sequence[Fact], old: Passage | None) -> _Ruling:
+    question, answer, scene, passages = case
     best = facts[0]
     missing = next((fact for fact in facts if not fact.in_prompt), None)
     if reason := scene.unknown_answer or (scene.unknown_prompt if missing and not old else None):
@@ -94,7 +97,7 @@ def _rule(
     place = _PLACES[held[0].place]
     # In a chain of searches, each result leads to the next, and the last may share no word with the question.
     followed = [hit.text for search in scene.searches[1:] for hit in search.hits or ()]
-    if clash := contradiction(question, answer, held, passages, followed):
+    if clash := contradiction(question, answer, list(dict.fromkeys(held)), passages, followed):
         reason = f'The answer says "{clash.claimed}", but "{clash.stated}" was in {place}.'
         return _Ruling("ignored_evidence", reason, best, clash.certainty)
     plain = [value for value in held[0].values if question.dimensions and question.fit(value, held[0].text) > 0.5]
@@ -109,12 +112,16 @@ def _rule(
     return _Ruling("in_view", f"The fact was in {place}.", best, certainty)
 
 
+def _plainly_refers_back(question: Question) -> bool:
+    stands_alone = not (question.asks(wording.YES_OR_NO) or question.carries_facts or question.is_aside)
+    return question.wording_odds > 2.0 and (question.cites or (question.has(wording.OWN_PAST) and stands_alone))
+
+
 def _without_evidence(question: Question, answer: Answer, scene: Scene, passages: Sequence[Passage]) -> Recall | None:
     """Flags a plain reference to the past that the prompt cannot answer and that nothing was asked to."""
-    stands_alone = not (question.asks(wording.YES_OR_NO) or question.carries_facts or question.is_aside)
-    asks_own_past = question.has(wording.OWN_PAST) and stands_alone
-    if question.odds.recall < 0.8 or not (question.cites or asks_own_past):
+    if not _plainly_refers_back(question):
         return None
+    is_recall = belief.probability(question.wording_odds)
     number, numeric = scene.turn.number, bool(question.dimensions)
     if source := next((each for each in passages if each.in_prompt and answer.drawn_from(each) > 0.6), None):
         verdict = "recalled" if source.place == "recalled" else "in_view"
@@ -125,9 +132,9 @@ def _without_evidence(question: Question, answer: Answer, scene: Scene, passages
     if scene.searches or scene.used_other_tool:
         return None
     if reason := scene.unknown_answer or scene.unknown_prompt:
-        return Recall(number, "cannot_judge", round(question.odds.recall, 2), reason, numeric)
+        return Recall(number, "cannot_judge", round(is_recall, 2), reason, numeric)
     reason = "The question refers to the past, nothing in the prompt answers it, and the agent did not search."
-    return Recall(number, "unasked_search", round(0.75 * question.odds.recall, 2), reason, numeric, "unrecorded")
+    return Recall(number, "unasked_search", round(0.75 * is_recall, 2), reason, numeric, "unrecorded")
 
 
 def _origin(passage: Passage) -> str:

@@ -49,6 +49,13 @@ FOCUS = _pattern(
 )
 """In "Do we qualify, given our traffic?", the clause that names the fact."""
 YES_OR_NO = _pattern(r"^\W*(?:did|do|does|have|has|had|was|were|is|are|am|can|could|will|would|should|why)\b")
+OPENS_ASKING = _pattern(rf"{YES_OR_NO.pattern} | ^\W*(?:wh[aeio]\w+|how|write|give|suggest|explain|list|draft)\b")
+ASKS_NAME = _any_of(r"who|whom|whose|where|which|name|called|brand|title")
+POINTS_NEARBY = _any_of(r"it|its|that|this|they|their|them|there")
+"""It may lean on the last exchange for its subject."""
+ACKNOWLEDGES = _pattern(
+    r"^\W*(?:yes|yeah|yep|no|ok|okay|sure|great|good|perfect|thanks?|sounds|that(?:'s|\sis|\sworks))\b"
+)
 GENERAL = _any_of(r"should|usual\w*|typical\w*|normal\w*|general\w*|default|best|good|ideal|you|your")
 """It asks for advice, or about things in general, and not how one thing is."""
 PARTICULAR = _any_of(
@@ -82,7 +89,7 @@ GATHERS_FACTS = _any_of(
 )
 """It asks for all the facts of a kind, however many there are."""
 CALCULATES = _any_of(
-    r"""left|remain\w*|(?:on|the)\saverage\s(?:of|age|price|cost)|what\s(?:percentage|share|fraction)|more|less|fewer
+    r"""left|remain\w*|(?:on|the)\saverage\s(?:of|age|price|cost)|what\s(?:percentage|share|fraction)\s(?:of|did)|more|less|fewer
     |older|younger|faster|slower|how\smuch\s(?:earlier|later|longer)|difference|increase|decrease|improve\w*|save
     |work\sout|calculate|will|would|enough|in\stotal|altogether|combined|until|for\seach|apiece"""
 )
@@ -125,11 +132,23 @@ SEEKS_ADVICE = _any_of(
     r"(?:looking\sfor|need|want|like|get)\s(?:\w+\s){0,2}(?:advice|tips|recommendations|help|ideas|suggestions)"
 )
 """A question in all but its punctuation."""
+REQUESTS = _any_of(
+    r"(?:i|we)(?:'d|\swould)\slike | (?:i|we)\s(?:want|need) | looking\sfor | help\sme | (?:can|could)\syou | please"
+)
+OF_OTHERS = _any_of(
+    r"""(?:my|an?|our|one|another)\s(?:\w+\s)?
+        (?:friend|mate|colleague|co-?worker|neighbou?r|cousin|brother|sister|competitor|rival|guy
+           |team(?=\s(?:at|over|next))|blog|post|talk|article|thread|video|podcast|forum)(?:s|'s|-in-law)?
+    | someone|somebody|their|theirs|his|hers?|they|i\s(?:read|saw|watched|heard)|apparently|last\syear"""
+)
+"""It may give someone else's figure."""
+SUPPOSES = _any_of(r"if|suppose|imagine|hypothetical\w*|would|ideally|dream|some\s?day|one\sday|goal|aim\w*")
 RATE = _any_of(r"per|each|apiece|an?\s(?:hour|day|night|week|month|year|head|person|dozen)")
 MORE_AFTER = _pattern(r"\s(?:more|new|extra|additional|further)\b")
 """What stands after a number that adds to an earlier one."""
 NAME = re.compile(
-    r"(?<=[a-z,] )[*\"'_]*(?!\w+day\b|\w+(?:uary|ember)\b|March|April|May|Ju(?:ne|ly)|August|October)([A-Z][a-z]{2,})"
+    r"(?:(?<=[a-z,] )|(?<=\b[DM][rs]\. ))[*\"'_]*"
+    r"(?!\w+day\b|\w+(?:uary|ember)\b|March|April|May|Ju(?:ne|ly)|August|October)([A-Z][a-z]{2,})"
 )
 
 # How an answer speaks: of things in general, of the person's own affairs, or of not knowing.

@@ -136,6 +136,8 @@ class LibraryRow(Struct):
     reuses: int
     calls_saved: int | None
     discarded: bool
+    model: str | None
+    """Of the conversation that last used it."""
 
 
 class Stats(Struct):

@@ -211,8 +211,11 @@ class Store:
                    count(*) FILTER (action = 'reuse') AS reuses,
                    sum(calls_saved) AS calls_saved,
                    coalesce(arg_max(action, time_ns) FILTER (action IN ('store', 'discard')) = 'discard', false)
-                       AS discarded
-            FROM library_steps WHERE action != 'lookup' GROUP BY ALL ORDER BY discarded, reuses DESC, service, name
+                       AS discarded,
+                   arg_max(model, time_ns) AS model
+            FROM library_steps
+            LEFT JOIN (SELECT service, id AS conversation, model FROM conversations) USING (service, conversation)
+            WHERE action != 'lookup' GROUP BY ALL ORDER BY discarded, reuses DESC, service, name
         """
         with self.database.read() as cursor:
             return fetch(cursor.execute(query), LibraryRow)

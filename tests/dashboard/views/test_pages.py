@@ -134,3 +134,8 @@ def test_turns_that_cannot_be_judged_never_look_healthy(page, dashboard):
     page.locator(".tile", has_text="Cannot judge").click()
     expect(page.locator("tbody .badge")).to_have_text([re.compile("cannot judge")])
     visit(page, dashboard, "/window-lab?id=pruned&service=no-content", "not in the store")
+
+
+def test_what_the_stand_in_put_in_the_library_is_labelled(page, dashboard):
+    visit(page, dashboard, "/library?service=quote-desk", "Most reused first")
+    expect(page.locator("tbody tr").first).to_contain_text("offline stand-in")

@@ -106,6 +106,24 @@ def test_a_brief_admission_outweighs_the_wording():
     assert last(chat.turn("What would be a codename for the next release?", ADMISSION)).verdict == "unasked_search"
 
 
+@pytest.mark.parametrize(
+    "question", ["form wants my booking ref, what do i put", "which ref was my booking", "booking ref for the ferry"]
+)
+def test_a_question_needs_no_question_mark(question):
+    chat = evicted("The ferry is booked, and the reference is FK-20417.").turn(question, ADMISSION)
+    assert outline(last(chat)) == ("unasked_search", "archive", [1])
+
+
+def test_a_fact_is_found_in_quite_other_words():
+    chat = evicted("My new sofa is 2 metres long.", "It takes me 50 minutes to get to the office.")
+    assert outline(last(chat.turn("How long is my commute?", ADMISSION))) == ("unasked_search", "archive", [2])
+
+
+def test_a_general_question_that_is_asked_again_is_no_recall_question():
+    exchange = ("How many strings does a cello have?", "A cello has four strings.")
+    assert last(evicted(exchange).turn(*exchange)) is None
+
+
 def test_a_request_to_write_can_need_a_fact():
     chat = evicted("My flight lands at 18:40.").turn("Write a text to Jo with my flight's landing time.", ADMISSION)
     assert outline(last(chat)) == ("unasked_search", "archive", [1])
@@ -293,6 +311,10 @@ class TestCorrections:
     @pytest.mark.parametrize("later", ["I would like to get my budget up to $3,100.", "My rent went up to $900."])
     def test_a_wish_or_another_subject_corrects_nothing(self, later):
         assert last(told(FACT, later).turn(ASK, "$2,500.")).verdict == "in_view"
+
+    def test_someone_elses_figure_corrects_nothing(self):
+        chat = told(FACT, "My friend had a budget of $6,000 for her Lisbon trip.")
+        assert outline(last(chat.turn(ASK, "$2,500."))) == ("in_view", "window", [1])
 
     def test_the_first_statement_need_not_name_the_subject(self):
         chat = told("The bank quoted us 6.35% on a fixed mortgage.", "The rate has been revised to 6.6%.")
