@@ -46,7 +46,8 @@ _ASKS_AFTER_COMMA = re.compile(
 )
 _TELLING = re.compile(r"(?:as |like )?(?:i|we|you)\b", re.IGNORECASE)
 _PLAIN_STATEMENT = re.compile(
-    r"^(?:i|we|that|this|it)\b.*[.!]$|\b(?:i|we)(?:'d|\swould|\swant\w*)\s(?:like\s)?to\s(?!know)",
+    r"^(?:i|we|that|this|it|my|our|the|s?he|they|there|\w+\s(?:is|are|was|were|has))\b.*[.!]$"
+    r"|\b(?:i|we)(?:'d|\swould|\swant\w*)\s(?:like\s)?to\s(?!know)",
     re.IGNORECASE,
 )
 _RUN_ON = 110

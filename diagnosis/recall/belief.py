@@ -19,10 +19,11 @@ def weigh(case: Case) -> tuple[Passage, float]:
     question, answer, scene, passages = case
     rows = dict(zip(passages, signals.of_passages(*case), strict=True))
     for passage, standing in zip(rows, fitted_scorer("evidence").odds(list(rows.values())), strict=True):
-        passage.standing = standing
+        # An agent that cannot answer has usually not had the fact.
+        passage.standing = standing - 1.5 * (answer.admits and passage.in_prompt)
     best = max(reversed(passages), key=lambda each: each.standing)  # The latest among equals.
     (odds,) = fitted_scorer("recall").odds([signals.of_turn(question, answer, scene, rows[best], best.standing)])
-    return best, probability(odds - _other_help(question, answer, scene))
+    return best, probability(odds - _other_help(question, answer, scene) - _general_knowledge(case, best))
 
 
 def _other_help(question: Question, answer: Answer, scene: Scene) -> float:
@@ -35,11 +36,23 @@ def _other_help(question: Question, answer: Answer, scene: Scene) -> float:
     return length / (1 + answer.admits) + 4.0 * scene.used_other_tool + 6.0 * comes_from_tool
 
 
-def is_evidence(question: Question, scene: Scene, passage: Passage) -> float:
+def _general_knowledge(case: Case, best: Passage) -> float:
+    """Asking what port the gateway is on is recall if the person said which, and general knowledge if not."""
+    question, answer = case.question, case.answer
+    if question.cites or question.has(wording.OWN_PAST) or answer.admits or answer.drawn_from(best) == 1:
+        return 0.0
+    is_impersonal = not question.has(wording.FIRST_PERSON)
+    is_unstated = bool(question.dimensions) and not question.values_in(best.surroundings)
+    is_of_any = is_impersonal and (is_unstated or question.asks(wording.ASKS_DEFAULT))
+    return 2.5 * answer.generalises + 2.0 * question.asks(wording.ASKS_ADVICE) + 5.0 * is_of_any
+
+
+def is_evidence(case: Case, passage: Passage) -> float:
     """The probability that this is the fact asked for, and not merely the nearest thing that was said."""
-    # Who plainly asks for something of their own has usually said it, though perhaps in quite other words. A search
-    # that finds nothing, on the other hand, may be right.
-    least = max(min(-1.0, 0.5 - question.wording_odds), -2.0 if scene.searches else -4.0)
+    # Who plainly asks for something of their own has usually said it, though perhaps in quite other words. But an
+    # agent that searches, and then says that it found nothing, may be right.
+    came_up_empty = case.scene.searches and case.answer.admits
+    least = max(min(-1.5, 0.5 - case.question.wording_odds), -2.0 if came_up_empty else -4.0)
     return probability(0.8 * (passage.standing - least))
 
 

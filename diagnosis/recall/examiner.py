@@ -15,7 +15,7 @@ from .retrieval import Retrieval
 from .scene import Activity, Scene, scene_of
 
 _MOST_ASKS = 12
-_UNLIKELY = -3.5
+_UNLIKELY = -3.2
 """The log odds below which a turn is dropped before any evidence is looked for."""
 _CONVINCING = 0.6
 """The relevance at which the person's own words here spare a look at their earlier conversations."""

@@ -61,7 +61,9 @@ class Tracer:
         for part in self._kin(first.source).parts:
             if len(facts) < _MOST_FACTS and all(part not in fact.copies for fact in facts):
                 facts.append(self.trace(part))
-        return facts
+        # An agent that answers with two parts at hand has likelier had them all than lacked a third.
+        held = [fact for fact in facts if fact.in_prompt]
+        return held if first.in_prompt and len(held) > 1 and not self._case.answer.admits else facts
 
     def versions(self, fact: Fact) -> list[Passage]:
         """Its source, between what it replaced and what replaced it. Only the person can correct a fact."""

@@ -39,7 +39,7 @@ def decide(case: Case) -> Recall | None:
     """None where the question needs nothing that was said, or a search rightly found nothing."""
     question, answer, scene, passages = case
     best, is_recall = belief.weigh(case) if passages else (None, 0.0)
-    if best is None or (is_evidence := belief.is_evidence(question, scene, best)) < 0.5:
+    if best is None or (is_evidence := belief.is_evidence(case, best)) < 0.5:
         return _without_evidence(question, answer, scene, passages)
     if _plainly_refers_back(question) and not scene.used_other_tool:
         is_recall = max(is_recall, 0.75 * belief.probability(question.wording_odds))

@@ -69,6 +69,7 @@ ASKS_ADVICE = _pattern(
     | \bwhere\s(?:do|can)\si\s(?:find|see|check|look)\b
     | ^(?!.*\b(?:i|we|my|our)\b).*\b(?:usually|typically|normally|generally)\b"""
 )
+ASKS_DEFAULT = _any_of(r"by\sdefault|the\s(?:default|stock|standard)|out\sof\sthe\sbox")
 ASKS_SUMMARY = _any_of(r"summar\w+|recap|overview|order\s(?:of|in)|in\sorder(?!\sto)")
 NUMBERED = _pattern(
     r"""\b(?P<ordinal>first|second|third|fourth|fifth)\s(?P<noun>[a-z]{3,})

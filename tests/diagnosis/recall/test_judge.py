@@ -423,6 +423,7 @@ def test_odd_messages_leave_the_verdict_alone(filling):
 
 def test_the_model_is_needed_only_for_a_likely_recall_question(tmp_path):
     without_model = RecallJudge(DiagnosisSettings(model=str(tmp_path)))
-    assert without_model.judge(evicted(FACT).conversation()) == []
+    ordinary = told(FACT, ("How do I descale a kettle?", "Boil equal parts of water and vinegar, then rinse it well."))
+    assert without_model.judge(ordinary.conversation()) == []
     with pytest.raises(ModelUnavailable, match="folder"):
         without_model.judge(evicted(FACT).turn(ASK, WRONG).conversation())
