@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ...memory.text import stems
 from . import signals, wording
-from .answer import Answer
+from .answer import BRIEF, Answer
 from .examiner import Case
 from .facts import Fact
 from .passage import Passage
@@ -39,12 +39,18 @@ def _other_help(question: Question, answer: Answer, scene: Scene) -> float:
 def _general_knowledge(case: Case, best: Passage) -> float:
     """Asking what port the gateway is on is recall if the person said which, and general knowledge if not."""
     question, answer = case.question, case.answer
-    if question.cites or question.has(wording.OWN_PAST) or answer.admits or answer.drawn_from(best) == 1:
+    if question.cites or question.has(wording.OWN_PAST):
         return 0.0
     is_impersonal = not question.has(wording.FIRST_PERSON)
+    if is_impersonal and wording.CANNOT_BROWSE.search(answer.text[:BRIEF]):
+        return 6.0
+    if answer.admits or (best.in_prompt and answer.drawn_from(best) == 1):
+        return 0.0
+    # The longer the history, the likelier that something in it fits by chance.
+    by_chance = 0.4 * is_impersonal * math.log2(max(case.scene.turn.number / 60, 1))
     is_unstated = bool(question.dimensions) and not question.values_in(best.surroundings)
     is_of_any = is_impersonal and (is_unstated or question.asks(wording.ASKS_DEFAULT))
-    return 2.5 * answer.generalises + 2.0 * question.asks(wording.ASKS_ADVICE) + 5.0 * is_of_any
+    return by_chance + 2.5 * answer.generalises + 2.0 * question.asks(wording.ASKS_ADVICE) + 5.0 * is_of_any
 
 
 def is_evidence(case: Case, passage: Passage) -> float:

@@ -178,3 +178,7 @@ ADMITS = _any_of(
     | (?:has|had)(?:\snot|n't)\s(?:come\sup|been\s(?:mentioned|shared|discussed)) | be\sguessing
     | (?:found|see|have)\snothing | nothing\s(?:came\sup|about|on\sfile|in\smy) | i(?:'ve|\shave)?\sforg[oe]t\w*"""
 )
+CANNOT_BROWSE = _any_of(
+    r"(?:can\s?not|\w+n't|not|no|unable)\s(?:\w+\s){0,4}(?:live|real-?\s?time|internet|browse|look\s(?:that\s)?up)"
+)
+"""The agent lacks the news, and not its memory."""
