@@ -45,11 +45,12 @@ _ASKS_AFTER_COMMA = re.compile(
     re.IGNORECASE,
 )
 _TELLING = re.compile(r"(?:as |like )?(?:i|we|you)\b", re.IGNORECASE)
-_PLAIN_STATEMENT = re.compile(
-    r"^(?:i|we|that|this|it|my|our|the|s?he|they|there|\w+\s(?:is|are|was|were|has))\b.*[.!]$"
-    r"|\b(?:i|we)(?:'d|\swould|\swant\w*)\s(?:like\s)?to\s(?!know)",
+_ORDER = re.compile(
+    r"(?!(?:the|that|this|it|my|our|s?he|they|t?here)\b)(?:(?!\b(?:i|we|is|are|was|were|has)\b).)*\b(?:my|our|me|you)\b",
     re.IGNORECASE,
 )
+"""A sentence about the person that has no subject: "Recite my list of allergies"."""
+_WISH = re.compile(r"\b(?:i|we)(?:'d|\swould|\swant\w*)\s(?:like\s)?to\s(?!know)", re.IGNORECASE)
 _RUN_ON = 110
 _TURN_TO_ASKING = re.compile(
     rf"(?:[,;:]|\s[-\u2013\u2014])\s(?:(?:so|and|but)\s)?"
@@ -89,9 +90,9 @@ def asks_in(prose: str) -> list[Ask]:
 
 
 def _only_tells(told: list[str]) -> bool:
-    return len(told[-1].split()) > _TERSE_WORDS or bool(
-        ACKNOWLEDGES.search(told[0]) or _PLAIN_STATEMENT.search(told[-1])
-    )
+    last = told[-1]
+    is_closed = last.endswith("!") or (last.endswith(".") and not _ORDER.match(last))
+    return is_closed or len(last.split()) > _TERSE_WORDS or bool(ACKNOWLEDGES.search(told[0]) or _WISH.search(last))
 
 
 def _split(sentence: str) -> tuple[str, str]:

@@ -74,6 +74,7 @@ def test_each_situation_gets_its_verdict(start, reply, expected):
         ("How big should my budget be?", "About $3,000."),
         ("Please remember that my budget includes flights.", "Noted."),
         ("What is the capital of Portugal?", "Lisbon."),
+        ("Yesterday I spent some of my Lisbon budget.", "How much of it?"),
         ("What does a trip to Lisbon cost this week?", "I can't see live prices."),
         ("What budget do I take to Lisbon?", "Most visitors spend $900 to $1,400."),
         ("What's my budget if I stay 3 more days?", "Roughly $3,000."),
