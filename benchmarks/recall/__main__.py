@@ -76,8 +76,8 @@ def figures(results: list[Outcome]) -> dict[str, object]:
 
 
 @click.command()
-@click.argument("part", type=click.Choice(["held-out", "development"]), default="held-out")
-@click.option("--errors", is_flag=True, help="List the wrong verdicts. Reading those of the held-out part spends it.")
+@click.argument("part", type=click.Choice(["held-out", "held-out-terse", "development"]), default="held-out")
+@click.option("--errors", is_flag=True, help="List the wrong verdicts. Reading those of a held-out part spends it.")
 def main(part: str, errors: bool) -> None:
     """Measure the recall verdicts on model-labelled conversations."""
     judge = RecallJudge()
