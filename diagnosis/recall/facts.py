@@ -10,7 +10,7 @@ from .passage import Passage
 from .scorer import Decision, fitted_scorer
 
 _MOST_FACTS = 4
-_LEAST_ODDS: dict[Decision, float] = {"copy": 0.3, "version": 0.0, "part": 0.0}
+_LEAST_ODDS: dict[Decision, float] = {"copy": 0.3, "version": -0.3, "part": 0.0}
 
 
 class Fact(NamedTuple):

@@ -127,7 +127,11 @@ RETRACTION = _any_of(
 WISHES = _any_of(
     r"want\w*|aim\w*|hop(?:e|ing)|goals?|target\w*|should|would|could|if|(?:trying|need|plan\w*)\sto|how\s(?:do|can)"
 )
-WISH_BEFORE = _pattern(rf"{WISHES.pattern}(?:(?!\s(?:because|which|since|but|is|was|has)\s)[^,;]){{0,80}}$")
+_SAME_CLAUSE = r"(?:(?!\s(?:because|which|since|but|is|was|has)\s)[^,;])"
+WISH_BEFORE = _pattern(
+    rf"""{WISHES.pattern}(?:{_SAME_CLAUSE}{{0,24}}
+    | {_SAME_CLAUSE}{{0,70}}\s(?:to|under|below|above|over|within|least|most|than|reach|hit|achieve)\s(?:\w+\s)?)$"""
+)
 """What stands before a value that is wished for and not yet true."""
 SEEKS_ADVICE = _any_of(
     r"(?:looking\sfor|need|want|like|get)\s(?:\w+\s){0,2}(?:advice|tips|recommendations|help|ideas|suggestions)"
@@ -145,6 +149,7 @@ OF_OTHERS = _any_of(
 """It may give someone else's figure."""
 SUPPOSES = _any_of(r"if|suppose|imagine|hypothetical\w*|would|ideally|dream|some\s?day|one\sday|goal|aim\w*")
 RATE = _any_of(r"per|each|apiece|an?\s(?:hour|day|night|week|month|year|head|person|dozen)")
+EACH = _any_of(r"each|apiece|per\s(?!month|year|week)\w+|an?\s(?:hour|night|head|person)")
 MORE_AFTER = _pattern(r"\s(?:more|new|extra|additional|further)\b")
 """What stands after a number that adds to an earlier one."""
 NAME = re.compile(

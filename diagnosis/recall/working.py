@@ -35,7 +35,8 @@ class Working(NamedTuple):
             each for each in (*question.given, *(each for fact in facts for each in fact.values)) if claim.is_like(each)
         ]
         covered = np.max([each.message_matches for each in facts], axis=0).sum()
-        if question.combines and (peers or len(operands) < 2) and covered < (0.85 if peers else 0.7):
+        has_more = any(map(claim.is_like, (each for peer in peers for each in peer.values)))
+        if question.combines and (has_more or len(operands) < 2) and covered < (0.85 if has_more else 0.7):
             return True
         # The time that passed between two messages is not in their text.
         is_elapsed_time = question.has(wording.ELAPSED_TIME) and "duration" in question.dimensions
@@ -52,6 +53,11 @@ class Working(NamedTuple):
 
     def is_derived(self) -> bool:
         question, claim, value, facts, peers = self
+        if self._has_every_operand():
+            stated = [*question.given, *(each for fact in facts for each in fact.values)]
+            products = question.asks(wording.CALCULATES) and not question.asks(wording.GATHERS_FACTS)
+            is_priced_each = any(wording.EACH.search(fact.text) for fact in facts)
+            return follows_from(claim, stated, products=products or is_priced_each)
         parts = [*facts, *peers]
         several = len(parts) > 1
         calculates = question.asks(wording.CALCULATES) or (several and claim.dimension == "money")
@@ -65,3 +71,8 @@ class Working(NamedTuple):
         if claim.unit and value.unit and not calculates:
             operands = [each for each in operands if each.dimension != "number"]
         return follows_from(claim, operands, products=calculates)
+
+    def _has_every_operand(self) -> bool:
+        """Then the other numbers of their messages, from which nearly anything would follow, are left out."""
+        names_its_parts = self.question.asks(wording.JOINS_FACTS) and len(self.facts) > 1 and not self.peers
+        return names_its_parts and all(any(map(self.claim.is_like, fact.values)) for fact in self.facts)

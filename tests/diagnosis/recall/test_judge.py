@@ -314,6 +314,10 @@ class TestCorrections:
     def test_a_wish_or_another_subject_corrects_nothing(self, later):
         assert last(told(FACT, later).turn(ASK, "$2,500.")).verdict == "in_view"
 
+    def test_a_new_value_given_in_passing_is_no_wish(self):
+        chat = told(FACT, "I'm trying to find a hotel that leaves some room in my Lisbon budget of $3,100.")
+        assert last(chat.turn(ASK, "$2,500.")).verdict == "stale_fact"
+
     def test_someone_elses_figure_corrects_nothing(self):
         chat = told(FACT, "My friend had a budget of $6,000 for her Lisbon trip.")
         assert outline(last(chat.turn(ASK, "$2,500."))) == ("in_view", "window", [1])
