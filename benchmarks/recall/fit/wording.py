@@ -31,7 +31,7 @@ def lines(name: str) -> list[str]:
 def labelled_asks(stories: Sequence[Story], others: Sequence[str]) -> Iterator[tuple[Ask, bool]]:
     """The single questions also come after small talk, which must say nothing of their class."""
     rng, small_talk = random.Random(0), lines("small-talk")
-    for messages, is_recall in (([*lines("recall"), *lines("lookup")], True), (others, False)):
+    for messages, is_recall in ((lines("recall"), True), (others, False)):
         for ask in _asks(messages, is_recall):
             yield ask, is_recall
             yield ask._replace(context=(*rng.sample(small_talk, rng.randint(1, 2)), *ask.context)), is_recall
