@@ -8,6 +8,7 @@ from . import signals, wording
 from .answer import BRIEF, Answer
 from .examiner import Case
 from .facts import Fact
+from .grammar import OWN_DEED
 from .passage import Passage
 from .question import Question
 from .scene import Scene
@@ -23,7 +24,18 @@ def weigh(case: Case) -> tuple[Passage, float]:
         passage.standing = standing - 1.5 * (answer.admits and passage.in_prompt)
     best = max(reversed(passages), key=lambda each: each.standing)  # The latest among equals.
     (odds,) = fitted_scorer("recall").odds([signals.of_turn(question, answer, scene, rows[best], best.standing)])
-    return best, probability(odds - _other_help(question, answer, scene) - _general_knowledge(case, best))
+    return best, probability(
+        odds + _framing(question, answer) - _other_help(question, answer, scene) - _general_knowledge(case, best)
+    )
+
+
+def _framing(question: Question, answer: Answer) -> float:
+    """A lone question about what one did is recall whatever the answer. One that takes up an offer asks for news."""
+    if question.follows_on and not (question.cites or answer.admits):
+        return -2.0
+    is_lone = question.message == question.sentence and not (question.is_aside or question.carries_facts)
+    is_open = question.asks(wording.OPEN_QUESTION) and not question.asks(wording.ASKS_ADVICE)
+    return 1.2 * (is_lone and is_open and question.asks(OWN_DEED))
 
 
 def _other_help(question: Question, answer: Answer, scene: Scene) -> float:

@@ -54,6 +54,12 @@ _QUESTION_WORDS = frozenset(("what", "what's", "which", "when", "where", "who", 
 _VERBS = frozenset(("did", "was", "have", "is", "do", "can", "should", "will"))
 _MARKS = frozenset(("i", "my", "i've", "you", "the", "a", "PAST", "SAID", "9"))
 _SKELETON = (_VERBS | _MARKS | {"does", "to"}) - {"PAST", "9"}
+OWN_DEED = re.compile(
+    rf"\b(?:i|we)(?:'ve|'d)?\s(?:\w+ly\s|(?:have|had|just|first|last)\s)?"
+    rf"(?:\w+[^e]ed|did|was|were|gave|been|{'|'.join(_CLASSES['PAST'].split())})\b",
+    re.IGNORECASE,
+)
+"""Something that the asker did: "the tickets I bought"."""
 _PHRASES = {
     "cites": wording.CITES_CONVERSATION,
     "own past": wording.OWN_PAST,
@@ -66,11 +72,7 @@ _PHRASES = {
     "first person": wording.FIRST_PERSON,
     "supposing": wording.SUPPOSING,
     "points nearby": wording.POINTS_NEARBY,
-    "own deed": re.compile(
-        rf"\b(?:i|we)(?:'ve|'d)?\s(?:\w+ly\s|(?:have|had|just|first|last)\s)?"
-        rf"(?:\w+[^e]ed|did|was|were|gave|been|{'|'.join(_CLASSES['PAST'].split())})\b",
-        re.IGNORECASE,
-    ),
+    "own deed": OWN_DEED,
 }
 _PHRASE_VALUE = 0.25
 _OPENING = 160
