@@ -91,7 +91,8 @@ def asks_in(prose: str) -> list[Ask]:
 
 def _only_tells(told: list[str]) -> bool:
     last = told[-1]
-    is_closed = last.endswith("!") or (last.endswith(".") and not _ORDER.match(last))
+    is_order = len(last.split()) < _TERSE_WORDS and _ORDER.match(last)
+    is_closed = last.endswith("!") or (last.endswith(".") and not is_order)
     return is_closed or len(last.split()) > _TERSE_WORDS or bool(ACKNOWLEDGES.search(told[0]) or _WISH.search(last))
 
 
