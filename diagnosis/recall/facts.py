@@ -42,7 +42,7 @@ class _Kin(NamedTuple):
     parts: list[Passage]
 
 
-class Tracer:
+class FactFinder:
     def __init__(self, case: Case) -> None:
         self._case = case
         self._kin = cache(self._kin_of)

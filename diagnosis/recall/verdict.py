@@ -9,7 +9,7 @@ from .answer import Answer
 from .contradiction import contradiction
 from .corrections import superseded
 from .examiner import Case
-from .facts import Fact, Tracer
+from .facts import Fact, FactFinder
 from .passage import Passage
 from .question import Question
 from .scene import Scene
@@ -46,12 +46,12 @@ def decide(case: Case) -> Recall | None:
     if is_recall < 0.5:
         return None
 
-    tracer = Tracer(case)
-    facts = tracer.with_other_parts(tracer.trace(best))
+    finder = FactFinder(case)
+    facts = finder.with_other_parts(finder.trace(best))
     is_latest_wanted = len(facts) == 1 and not question.asks(wording.ASKS_OLD_VALUE)
-    chain = tracer.versions(facts[0]) if is_latest_wanted else [facts[0].source]
+    chain = finder.versions(facts[0]) if is_latest_wanted else [facts[0].source]
     if chain[-1] is not facts[0].source:
-        facts = [tracer.trace(chain[-1])]
+        facts = [finder.trace(chain[-1])]
     old = superseded(question, answer, chain, passages) if len(facts) == 1 else None
     # Without a word of correction, two statements may as well be two parts of the fact, which an answer may combine.
     withdrawn = chain[:-1] if wording.REPLACES.search(chain[-1].text) and not question.asks(wording.CALCULATES) else []

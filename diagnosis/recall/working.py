@@ -31,9 +31,7 @@ class Working(NamedTuple):
         is_open_ended = question.asks(wording.GATHERS_FACTS) and not question.asks(wording.JOINS_FACTS)
         if peers and (is_open_ended or (claim.dimension == "money" and wording.RATE.search(facts[0].text))):
             return True
-        operands = [
-            each for each in (*question.given, *(each for fact in facts for each in fact.values)) if claim.is_like(each)
-        ]
+        operands = [each for each in self._stated() if claim.is_like(each)]
         covered = np.max([each.message_matches for each in facts], axis=0).sum()
         has_more = any(map(claim.is_like, (each for peer in peers for each in peer.values)))
         if question.combines and (has_more or len(operands) < 2) and covered < (0.85 if has_more else 0.7):
@@ -54,10 +52,9 @@ class Working(NamedTuple):
     def is_derived(self) -> bool:
         question, claim, value, facts, peers = self
         if self._has_every_operand():
-            stated = [*question.given, *(each for fact in facts for each in fact.values)]
             products = question.asks(wording.CALCULATES) and not question.asks(wording.GATHERS_FACTS)
             is_priced_each = any(wording.EACH.search(fact.text) for fact in facts)
-            return follows_from(claim, stated, products=products or is_priced_each)
+            return follows_from(claim, self._stated(), products=products or is_priced_each)
         parts = [*facts, *peers]
         several = len(parts) > 1
         calculates = question.asks(wording.CALCULATES) or (several and claim.dimension == "money")
@@ -71,6 +68,9 @@ class Working(NamedTuple):
         if claim.unit and value.unit and not calculates:
             operands = [each for each in operands if each.dimension != "number"]
         return follows_from(claim, operands, products=calculates)
+
+    def _stated(self) -> list[Quantity]:
+        return [*self.question.given, *(each for fact in self.facts for each in fact.values)]
 
     def _has_every_operand(self) -> bool:
         """Then the other numbers of their messages, from which nearly anything would follow, are left out."""
